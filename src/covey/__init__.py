@@ -1,0 +1,3 @@
+"""Covey finds the structure in a table."""
+
+__version__ = "0.1.0"

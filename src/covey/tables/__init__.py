@@ -1,0 +1,1 @@
+"""Reading and writing tables, and preparing their columns for analysis."""
