@@ -1,0 +1,37 @@
+"""Long work says where it is; whoever listens decides how to show that."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+Listener = Callable[[tuple[str, ...]], None]
+
+_listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_stages: ContextVar[tuple[str, ...]] = ContextVar("stages", default=())
+
+
+@contextmanager
+def listening(listener: Listener) -> Iterator[None]:
+    """Call `listener` with the open stages, outermost first, whenever they change."""
+    token = _listener.set(listener)
+    try:
+        yield
+    finally:
+        _listener.reset(token)
+
+
+@contextmanager
+def stage(description: str) -> Iterator[None]:
+    """Mark a stretch of work. Stages nest."""
+    token = _stages.set((*_stages.get(), description))
+    try:
+        step()
+        yield
+    finally:
+        _stages.reset(token)
+
+
+def step(*detail: str) -> None:
+    """Say how far the open stage has come."""
+    if listener := _listener.get():
+        listener((*_stages.get(), *detail))
