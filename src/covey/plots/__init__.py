@@ -1,0 +1,9 @@
+"""One function per picture. Each takes ``ax=``, returns the axes and leaves Matplotlib's global state alone."""
+
+from covey.plots._biplot import biplot
+from covey.plots._colours import cluster_colour
+from covey.plots._profiles import cluster_profiles
+from covey.plots._scree import scree
+from covey.plots._silhouette import silhouette_by_k
+
+__all__ = ["biplot", "cluster_colour", "cluster_profiles", "scree", "silhouette_by_k"]
