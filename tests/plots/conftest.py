@@ -1,0 +1,51 @@
+import io
+from pathlib import Path
+from xml.etree import ElementTree
+
+import matplotlib as mpl
+import pandas as pd
+import pytest
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
+
+DATA = Path(__file__).parents[1] / "reference" / "data"
+
+
+@pytest.fixture
+def ax():
+    figure = Figure(figsize=(7, 5), layout="constrained")
+    FigureCanvasAgg(figure)
+    return figure.subplots()
+
+
+@pytest.fixture
+def svg(ax):
+    """Renders the figure as the report does."""
+
+    def render():
+        buffer = io.StringIO()
+        with mpl.rc_context({"svg.fonttype": "none"}):
+            ax.figure.savefig(buffer, format="svg")
+        return buffer.getvalue()
+
+    return render
+
+
+@pytest.fixture
+def shown(svg):
+    """Gives every piece of text in the rendered figure. Parsing also proves the SVG well formed."""
+    return lambda: [text.text for text in ElementTree.fromstring(svg()).iterfind(".//{*}text")]
+
+
+def standardised(frame):
+    return (frame - frame.mean()) / frame.std()
+
+
+@pytest.fixture
+def arrests():
+    return standardised(pd.read_csv(DATA / "usarrests.csv", index_col=0))
+
+
+@pytest.fixture
+def hitters():
+    return standardised(pd.read_csv(DATA / "hitters.csv"))

@@ -1,0 +1,36 @@
+import subprocess
+import sys
+
+SCRIPT = """
+import sys
+from types import SimpleNamespace
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.figure import Figure
+
+before = dict(dict.items(mpl.rcParams))  # Reading the backend in the usual way would import pyplot.
+from covey import plots
+
+X = np.eye(3)
+model = SimpleNamespace(
+    components_=X, explained_variance_ratio_=[0.5, 0.3, 0.2], n_features_in_=3, transform=np.asarray,
+    cluster_centers_=X, labels_=[0, 1, 2],
+)
+for draw, arguments in [
+    (plots.scree, [model]), (plots.biplot, [model, X]), (plots.cluster_profiles, [model]),
+    (plots.silhouette_by_k, [{2: 0.5}]),
+]:
+    draw(*arguments, ax=Figure().subplots()).figure.draw_without_rendering()
+assert "matplotlib.pyplot" not in sys.modules
+assert dict(dict.items(mpl.rcParams)) == before
+
+mpl.use("agg")
+ax = plots.scree(model)
+assert sys.modules["matplotlib.pyplot"].gca() is ax
+"""
+
+
+def test_pyplot_is_used_only_without_axes_and_settings_are_left_alone():
+    # A fresh interpreter, because other tests may have imported pyplot.
+    subprocess.run([sys.executable, "-c", SCRIPT], check=True)
