@@ -1,3 +1,52 @@
-"""Covey finds the structure in a table."""
+"""Covey finds the structure in a table.
+
+Public names load on first use, so that importing Covey costs next to nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from covey import plots
+    from covey.analysis import Analysis, analyze
+    from covey.decomposition import PCA
+    from covey.errors import InputError
+    from covey.kmeans import KMeans
+    from covey.tables.reading import read_table
+    from covey.validation import silhouette_samples, silhouette_score
 
 __version__ = "0.1.0"
+__all__ = [
+    "PCA",
+    "Analysis",
+    "InputError",
+    "KMeans",
+    "analyze",
+    "plots",
+    "read_table",
+    "silhouette_samples",
+    "silhouette_score",
+]
+
+_MODULES = {
+    "Analysis": "analysis",
+    "InputError": "errors",
+    "KMeans": "kmeans",
+    "PCA": "decomposition",
+    "analyze": "analysis",
+    "plots": "plots",
+    "read_table": "tables.reading",
+    "silhouette_samples": "validation",
+    "silhouette_score": "validation",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'covey' has no attribute {name!r}")
+    module = import_module(f"covey.{_MODULES[name]}")
+    return module if name == "plots" else getattr(module, name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

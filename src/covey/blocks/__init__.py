@@ -1,0 +1,6 @@
+"""Where rows live. An algorithm is a summary of one block, an associative merge and a finishing step."""
+
+from covey.blocks.memory import MemoryBlocks
+from covey.blocks.source import Block, Blocks
+
+__all__ = ["Block", "Blocks", "MemoryBlocks"]

@@ -1,0 +1,60 @@
+"""What an algorithm may ask of a table, wherever its rows are."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from covey.compute.rows import Array, Rows
+from covey.errors import InputError
+
+Part = TypeVar("Part")
+
+
+class Block(NamedTuple):
+    """A run of consecutive rows."""
+
+    span: slice  # its place in the table, and in any array with one entry per row
+    matrix: Array
+    rows: Rows  # the matrix, for kernels
+    weights: Array
+    every_row: Array  # 0, 1, 2, …, for kernels that take a choice of rows
+
+
+class Blocks(ABC):
+    """A float table cut into blocks. The cuts and the order of merging do not depend on the thread count."""
+
+    n_rows: int
+    n_columns: int
+    n_counted: int  # rows whose weight is not zero
+    dtype: np.dtype[Any]
+    names: Sequence[str] | None
+
+    @abstractmethod
+    def reduce(self, summarise: Callable[[Block], Part], merge: Callable[[Part, Part], Part]) -> Part:
+        """Summarise every block and merge the summaries from first to last. `merge` may reuse its left operand."""
+
+    @abstractmethod
+    def take(self, rows: Array) -> Array:
+        """A copy of the given rows."""
+
+    def map(self, work: Callable[[Block], object]) -> None:
+        """Call `work` on every block, for what it writes at the block's span."""
+        self.reduce(work, lambda left, right: None)
+
+    def require_finite(self, result: Array | float) -> None:
+        """Name the cell that made `result` NaN or infinite. Checking results, not cells, saves a pass."""
+        if np.isfinite(result).all():
+            return
+        message = self.reduce(self._first_bad_cell, lambda left, right: left or right)
+        raise InputError(message or "The values are too large to square; divide the largest columns by a constant.")
+
+    def _first_bad_cell(self, block: Block) -> str:
+        bad = ~np.isfinite(block.matrix)
+        if not bad.any():
+            return ""
+        row, column = divmod(int(bad.argmax()), self.n_columns)
+        what = "a missing value (NaN)" if np.isnan(block.matrix[row, column]) else "an infinite value"
+        name = column if self.names is None else self.names[column]
+        return f"Column {name!r} has {what} in row {block.span.start + row} (counting from 0); fill or drop it."

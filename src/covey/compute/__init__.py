@@ -1,0 +1,1 @@
+"""The engine: compiled vector kernels and the thread pool. It knows no statistics."""

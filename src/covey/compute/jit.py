@@ -1,0 +1,71 @@
+"""The two compile decorators, and the disk cache behind them."""
+
+import contextlib
+import functools
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from numba import config, njit
+from numba.core.caching import FunctionCache, IndexDataCacheFile
+
+from covey import progress
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Kernels allocate nothing, so they can do without reference counts, which are atomic and slow in a hot loop.
+_OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """A compiled loop that Python calls. It compiles on first use, releases the GIL and is cached on disk."""
+    dispatcher = njit(**_OPTIONS)(function)
+    with contextlib.suppress(RuntimeError):  # Numba's word for "no folder is writable"
+        dispatcher._cache = _KernelCache(function)
+    return dispatcher
+
+
+def inline(function: Function) -> Function:
+    """A piece of a kernel. Only compiled code can call it."""
+    return njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)
+
+
+@functools.cache
+def _source_digest() -> bytes:
+    """A hash of every file that kernels are built from; Numba itself watches only a kernel's own file."""
+    digest = hashlib.sha256()
+    engine = Path(__file__).parent
+    for path in sorted(engine.parent.rglob("*.py")):
+        source = path.read_bytes()
+        if path.parent == engine or __name__.encode() in source:
+            digest.update(source)
+    return digest.digest()
+
+
+class _KernelCache(FunctionCache):
+    """One index per signature and CPU.
+
+    Numba numbers the entries of a shared index without a lock, so two processes that compile different
+    signatures at once can leave one signature pointing at the other's machine code.
+    """
+
+    def _file_for(self, signature: Any, codegen: Any) -> Any:
+        variant = repr((signature, codegen.magic_tuple(), config.BOUNDSCHECK)).encode()
+        name = f"{self._impl.filename_base}-{hashlib.sha256(variant).hexdigest()[:16]}"
+        return IndexDataCacheFile(self.cache_path, name, _source_digest())
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        self._cache_file = self._file_for(sig, target_context.codegen())
+        try:
+            compiled = super().load_overload(sig, target_context)
+        except OSError:
+            compiled = None
+        if compiled is None:
+            progress.step("compiling for this CPU (first run only)")
+        return compiled
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        self._cache_file = self._file_for(sig, data.codegen)
+        with contextlib.suppress(OSError):  # a full disk costs the cache, not the result
+            super().save_overload(sig, data)

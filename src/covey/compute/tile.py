@@ -1,0 +1,175 @@
+"""The distance tile: squared distances from LANES rows to many targets, with a bound on their rounding error.
+
+The tile computes ‖x‖² + ‖t‖² − 2 x·t, which is fast and cancels badly. So rows and targets are first moved
+near the origin, and `lower` and `upper` bracket each true distance. Where the bracket is too wide for its
+purpose, a caller falls back on `rows.squared_distance`.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from covey.compute.jit import inline, kernel
+from covey.compute.registers import LANES, SQUARE, add_outer, panel_width, transpose, zero_panel
+from covey.compute.rows import Array, Rows
+from covey.compute.vector import Lanes, full, load, prefetch, store
+
+_CACHE_LINE = 64
+_WIDEST_FLOAT32 = 100_000  # columns; the error bound needs columns × rounding unit ≪ 1
+
+
+class Targets(NamedTuple):
+    """The points to measure to. A point x has the tile coordinates (x − origin) × scale."""
+
+    points: Array  # as given, in float64
+    origin: Array
+    scale: float
+    factors: Array  # −2 × tile coordinates, padded with a panel of zero rows
+    norms: Array  # squared lengths in tile coordinates
+    rounding: float  # error ≤ rounding × (‖x‖ + ‖t‖)², in tile coordinates
+    underflow: float
+
+
+class Tile(NamedTuple):
+    """One thread's working memory. The last axis of each array runs over the lanes."""
+
+    rows: Array  # the row in each lane, then the rows that come next
+    square: Array
+    columns: Array  # tile coordinates of the rows
+    floors: Array  # the part of each row's error that does not grow with the distance
+    distances: Array  # squared, in tile coordinates; one line for each target
+    results: Array  # two lines for the caller
+
+
+def as_targets(points: Array, precision: DTypeLike) -> Targets:
+    """Prepare `points` for a tile that computes in float32 or float64."""
+    points = np.array(points, np.float64, order="C")
+    n_points, n_columns = points.shape
+    info = np.finfo(precision if n_columns <= _WIDEST_FLOAT32 else np.float64)
+    # A median, because one far point would pull a mean away from all the others.
+    sample = np.sort(points[:: -(-n_points // 9)], axis=0)
+    origin = np.zeros(n_columns + SQUARE)
+    origin[:n_columns] = sample[len(sample) // 2]
+    factors = np.zeros((n_points + panel_width(info.dtype.itemsize), n_columns), info.dtype)
+    norms = np.zeros(len(factors), info.dtype)
+    scale = _place_targets(points, origin, factors, norms)
+    rounding = (n_columns + 8) * float(info.eps) / 2
+    return Targets(points, origin, scale, factors, norms, rounding, 16 * n_columns * float(info.tiny))
+
+
+@kernel
+def _place_targets(points: Array, origin: Array, factors: Array, norms: Array) -> float:
+    longest = 0.0
+    for point in range(len(points)):
+        for column in range(points.shape[1]):
+            longest = max(longest, abs(points[point, column] - origin[column]))
+    # A power of two scales without rounding, and keeps float32 clear of overflow and underflow.
+    scale = math.ldexp(1.0, -max(-500, min(math.frexp(longest)[1], 500)))
+    for point in range(len(points)):
+        norm = 0.0
+        for column in range(points.shape[1]):
+            coordinate = (points[point, column] - origin[column]) * scale
+            factors[point, column] = -2 * coordinate
+            norm += coordinate * coordinate
+        norms[point] = norm
+    return scale
+
+
+def new_tile(targets: Targets) -> Tile:
+    """Working memory for measuring to `targets`, aligned so that no vector straddles two cache lines."""
+    dtype = targets.factors.dtype
+    lines = (SQUARE * SQUARE // LANES, len(targets.origin), 1, len(targets.factors), 2)
+    memory = np.empty(sum(lines) * LANES + _CACHE_LINE, dtype)
+    start = -memory.__array_interface__["data"][0] % _CACHE_LINE // dtype.itemsize
+    parts = []
+    for count in lines:
+        parts.append(memory[start : start + count * LANES])
+        start += count * LANES
+    return Tile(np.empty(2 * LANES, np.intp), *parts)
+
+
+@inline
+def pack(tile: Tile, rows: Rows, chosen: Array, first: int, targets: Targets) -> int:
+    """Load the ascending rows chosen[first : first + LANES] and return their count. Spare lanes repeat the last."""
+    for lane in range(2 * LANES):
+        tile.rows[lane] = chosen[min(first + lane, len(chosen) - 1)]
+    # Whole squares read past the end of a row, which is harmless except at the end of the matrix.
+    reach = tile.rows[LANES - 1] * rows.row_step + rows.n_columns + SQUARE
+    if rows.column_step == 1 and rows.n_columns >= 4 and reach <= len(rows.values):
+        _pack_squares(tile, rows, targets)
+    else:
+        _pack_entries(tile, rows, targets)
+    return min(LANES, len(chosen) - first)
+
+
+@inline
+def _pack_squares(tile: Tile, rows: Rows, targets: Targets) -> None:
+    for first_lane in range(0, LANES, SQUARE):
+        for column in range(0, rows.n_columns, SQUARE):
+            origin = load(targets.origin, column, SQUARE)
+            for line in range(SQUARE):
+                lane = first_lane + line
+                upcoming = tile.rows[LANES + lane] * rows.row_step + column
+                for offset in range(0, SQUARE, _CACHE_LINE // rows.values.itemsize):
+                    prefetch(rows.values, upcoming + offset)
+                values = load(rows.values, tile.rows[lane] * rows.row_step + column, SQUARE)
+                store(tile.square, line * SQUARE, (values - origin) * targets.scale)
+            transpose(tile.square, tile.columns, column * LANES + first_lane)
+
+
+@inline
+def _pack_entries(tile: Tile, rows: Rows, targets: Targets) -> None:
+    for column in range(rows.n_columns):
+        origin, start = targets.origin[column], column * rows.column_step
+        prefetch(rows.values, start + tile.rows[LANES] * rows.row_step)
+        prefetch(rows.values, start + tile.rows[2 * LANES - 1] * rows.row_step)
+        for lane in range(LANES):
+            value = rows.values[np.uintp(start + tile.rows[lane] * rows.row_step)]
+            tile.columns[np.uintp(column * LANES + lane)] = (value - origin) * targets.scale
+
+
+@inline
+def measure(tile: Tile, targets: Targets) -> None:
+    """Fill `tile.distances` and `tile.floors` for the packed rows."""
+    n_targets, n_columns = targets.points.shape
+    norms = full(tile.columns, 0, LANES)
+    for column in range(n_columns):
+        values = load(tile.columns, column * LANES, LANES)
+        norms += values * values
+    store(tile.floors, 0, norms * (7 * targets.rounding) + targets.underflow)
+
+    wide, narrow = zero_panel(tile.columns, 1), zero_panel(tile.columns, 2)
+    first = 0
+    while n_targets - first > len(narrow):
+        first += _measure_panel(tile, targets, first, norms, wide)
+    if first < n_targets:
+        _measure_panel(tile, targets, first, norms, narrow)
+
+
+@inline
+def _measure_panel(tile: Tile, targets: Targets, first: int, norms: Lanes, panel: Lanes) -> int:
+    n_columns = targets.factors.shape[1]
+    for column in range(n_columns):
+        values = load(tile.columns, column * LANES, LANES)
+        panel = add_outer(panel, values, targets.factors, first * n_columns + column, n_columns)
+    for j in range(len(panel)):
+        store(tile.distances, (first + j) * LANES, panel[j] + (norms + targets.norms[np.uintp(first + j)]))
+    return len(panel)
+
+
+# With d the true distance, ‖t‖ ≤ ‖x‖ + d, so error ≤ rounding × (2‖x‖ + d)² ≤ rounding × (6‖x‖² + 3d²).
+# The factors 7 (in the floor) and 4 (here) leave room for the rounding of the bounds and of their roots.
+
+
+@inline
+def lower(distance: Lanes, floor: Lanes, targets: Targets) -> Lanes:
+    """The least that a squared distance from the tile can truly be. For vectors and scalars."""
+    return distance * (1 - 4 * targets.rounding) - floor
+
+
+@inline
+def upper(distance: Lanes, floor: Lanes, targets: Targets) -> Lanes:
+    """The most that a squared distance from the tile can truly be. For vectors and scalars."""
+    return distance * (1 + 4 * targets.rounding) + floor

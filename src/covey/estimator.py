@@ -1,0 +1,63 @@
+"""What every Covey estimator does at its boundary: check parameters and input, and keep column names."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from covey.blocks import MemoryBlocks
+from covey.errors import InputError
+from covey.tables.arrays import as_matrix, as_weights
+
+
+class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """The base of estimators that turn rows into coordinates."""
+
+    n_jobs: int | None
+    n_features_in_: int
+
+    def _blocks(self, X: Any, sample_weight: Any = None, *, width: int | None = None) -> MemoryBlocks:
+        """`X` in blocks. `width` is how many centres or axes each row meets; by default one per column."""
+        if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs != 0):
+            raise InputError(f"n_jobs must be a number of threads, or -1 or None for all, not {self.n_jobs!r}.")
+        matrix, names = as_matrix(X)
+        weights = as_weights(sample_weight, len(matrix))
+        return MemoryBlocks(matrix, weights, names=names, width=width or min(matrix.shape), n_jobs=self.n_jobs)
+
+    def _new_blocks(self, X: Any, sample_weight: Any = None) -> MemoryBlocks:
+        """Rows for a fitted estimator. They must have the columns that it was fitted on."""
+        check_is_fitted(self)
+        blocks = self._blocks(X, sample_weight, width=self._n_features_out)
+        self._check_columns(X, blocks, reset=False)
+        return blocks
+
+    def _check_columns(self, X: Any, blocks: MemoryBlocks, *, reset: bool) -> None:
+        """Compare the columns with those seen in `fit`, or with `reset`, record them."""
+        validate_data(self, blocks.matrix if blocks.names is None else X, reset=reset, skip_check_array=True)
+
+    def _column_names(self) -> list[str]:
+        return list(getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)]))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+def require_count(name: str, value: Any) -> int:
+    """`value` as an int, if it is a whole number from 1 up."""
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 1:
+        raise InputError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+    return int(value)
+
+
+def as_generator(random_state: Any) -> np.random.Generator:
+    """A NumPy generator from a seed, a generator, a `RandomState` or None."""
+    if isinstance(random_state, np.random.RandomState):
+        random_state = random_state.randint(2**31 - 1)
+    try:
+        return np.random.default_rng(random_state)
+    except (TypeError, ValueError):
+        raise InputError(f"random_state must be a whole number from 0 up, not {random_state!r}.") from None

@@ -1,0 +1,80 @@
+"""From what a caller passes as X or as weights to float arrays, or to an error that says where the trouble is."""
+
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils import check_array
+
+from covey.errors import InputError
+
+_FLOATS = (np.float64, np.float32)
+
+
+def as_matrix(table: Any) -> tuple[NDArray[Any], list[str] | None]:
+    """`table` as a float32 or float64 matrix, with its column names. A float array is not copied or scanned."""
+    if type(table) is np.ndarray and table.ndim == 2 and table.size and table.dtype in _FLOATS:
+        return table, None
+    names = None
+    if nw.dependencies.is_into_dataframe(table):
+        frame = nw.from_native(table, eager_only=True)
+        names = frame.columns
+        _refuse_other_columns(frame)
+    elif isinstance(table, np.ndarray) and table.dtype.kind in "mM":
+        raise InputError("X holds dates or durations, not numbers; convert them first.")
+    elif isinstance(table, np.ma.MaskedArray):
+        table = np.where(table.mask, np.nan, table.data)
+    try:
+        matrix = check_array(table, dtype=_FLOATS, ensure_all_finite=False, ensure_min_samples=0, input_name="X")
+    except ValueError as error:
+        raise InputError(_first_text(table, names) or str(error)) from None
+    if not len(matrix):
+        raise InputError("The table is empty: it has no rows.")
+    return matrix, names
+
+
+def as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
+    """One finite, non-negative weight per row."""
+    if sample_weight is None:
+        return None
+    weights = np.array(np.asarray(sample_weight), np.float64)
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise InputError(f"sample_weight has shape {weights.shape}, but X has {n_rows:,} rows.")
+    bad = ~(np.isfinite(weights) & (weights >= 0))
+    if bad.any():
+        row = bad.argmax()
+        raise InputError(f"sample_weight is {weights[row]} in row {row} (counting from 0); it must be 0 or more.")
+    if not weights.any():
+        raise InputError("Every sample_weight is zero, so no row counts.")
+    return weights
+
+
+def _refuse_other_columns(frame: nw.DataFrame[Any]) -> None:
+    if not frame.columns:
+        raise InputError("The table is empty: it has no columns.")
+    for name, dtype in frame.schema.items():
+        # Objects may all be numbers, and an unknown type all missing; the conversion finds out.
+        if not (dtype.is_numeric() or dtype in (nw.Boolean, nw.Object, nw.Unknown)) and len(frame):
+            where = _first_text(frame.get_column(name).to_numpy()[:, None], [name])
+            raise InputError(where or f"Column {name!r} holds {type(dtype).__name__} values, not numbers.")
+
+
+def _first_text(table: Any, names: list[str] | None) -> str:
+    cells = np.asarray(table, dtype=object)
+    for column, values in enumerate(cells.T if cells.ndim == 2 else ()):
+        for row, value in enumerate(values):
+            if isinstance(value, str) and not _is_number(value):
+                name = column if names is None else names[column]
+                return f"Column {name!r} has the text {value[:40]!r} in row {row} (counting from 0), not a number."
+    return ""
+
+
+def _is_number(text: str) -> bool:
+    try:
+        float(text)
+    except ValueError:
+        return False
+    return True
