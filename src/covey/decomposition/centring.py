@@ -1,0 +1,94 @@
+"""Means, and centred rows a cache-sized chunk at a time. Centring before any product keeps it exact far from 0."""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from covey.blocks import Block
+from covey.compute.jit import kernel
+from covey.compute.rows import SPAN, Array, Rows, entries, entry, whole_spans
+from covey.compute.vector import full, load, store, where_less
+
+_CHUNK_BYTES = 2**19
+_LEAST_CHUNK_ROWS = 1024  # fewer, and adding up the products costs as much as making them
+
+
+class Mean(NamedTuple):
+    """origin + offset, where the origin is one of the rows.
+
+    Kept apart, the two lose no digits far from zero, and the offset of a constant column is exactly 0.
+    """
+
+    origin: Array
+    offset: Array
+    weight: float
+
+    @property
+    def value(self) -> Array:
+        return self.origin + self.offset
+
+    def distance_to(self, other: "Mean") -> Array:
+        return (other.origin - self.origin) + (other.offset - self.offset)
+
+
+def block_mean(block: Block) -> tuple[Mean, Array]:
+    """The weighted mean, and each column's mean absolute distance from the origin."""
+    origin = np.array(block.matrix[block.weights.argmax()], np.float64)
+    sums = np.zeros((2, len(origin)))
+    _add_deviations(block.rows, block.weights, origin, sums[0], sums[1])
+    weight = float(block.weights.sum())
+    offset, spread = sums / (weight or 1)
+    return Mean(origin, offset, weight), spread
+
+
+def merge_means(left: Mean, right: Mean) -> Mean:
+    if left.weight < right.weight:
+        left, right = right, left
+    weight = left.weight + right.weight
+    return Mean(left.origin, left.offset + left.distance_to(right) * (right.weight / (weight or 1)), weight)
+
+
+def centred_chunks(block: Block, mean: Mean, factors: Array, dtype: DTypeLike) -> Iterator[tuple[slice, Array]]:
+    """√weight × (row − mean) × factors, with the chunk's place in the table. Each chunk overwrites the last."""
+    n_rows, n_columns = block.matrix.shape
+    length = max(_LEAST_CHUNK_ROWS, _CHUNK_BYTES // (n_columns * np.dtype(dtype).itemsize))
+    length = math.ceil(n_rows / math.ceil(n_rows / length))
+    buffer = np.empty((length, n_columns), dtype)
+    for first in range(0, n_rows, length):
+        chunk = buffer[: n_rows - first]
+        centre_rows(block.rows, block.weights, first, mean, factors, chunk)
+        start = block.span.start + first
+        yield slice(start, start + len(chunk)), chunk
+
+
+@kernel
+def _add_deviations(rows: Rows, weights: Array, origin: Array, sums: Array, absolute_sums: Array) -> None:
+    spanned = whole_spans(rows)
+    for row in range(rows.n_rows):
+        weight = full(sums, weights[row], SPAN)
+        for column in range(0, spanned, SPAN):
+            values = (entries(rows, row, column) - load(origin, column, SPAN)) * weight
+            store(sums, column, load(sums, column, SPAN) + values)
+            store(absolute_sums, column, load(absolute_sums, column, SPAN) + where_less(values, 0, 0 - values, values))
+        for column in range(spanned, rows.n_columns):
+            value = (entry(rows, row, column) - origin[column]) * weights[row]
+            sums[column] += value
+            absolute_sums[column] += abs(value)
+
+
+@kernel
+def centre_rows(rows: Rows, weights: Array, first: int, mean: Mean, factors: Array, out: Array) -> None:
+    """Fill `out` with √weight × (row − mean) × factors, from row `first` on."""
+    spanned = whole_spans(rows)
+    for line in range(len(out)):
+        row = first + line
+        root = math.sqrt(weights[row])
+        for column in range(0, spanned, SPAN):
+            values = (entries(rows, row, column) - load(mean.origin, column, SPAN)) - load(mean.offset, column, SPAN)
+            store(out, line * rows.n_columns + column, values * load(factors, column, SPAN) * root)
+        for column in range(spanned, rows.n_columns):
+            value = (entry(rows, row, column) - mean.origin[column]) - mean.offset[column]
+            out[line, column] = value * factors[column] * root

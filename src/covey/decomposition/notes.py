@@ -1,0 +1,40 @@
+"""What a reader of a PCA should know about this particular table."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from covey.decomposition.solvers import Decomposition
+from covey.text import counted, listed, quoted
+
+
+def component_names(count: int) -> list[str]:
+    return [f"PC{number}" for number in range(1, count + 1)]
+
+
+def notes_on(result: Decomposition, columns: Sequence[str]) -> list[str]:
+    spreads = result.column_variances / result.scale**2
+    variances, names = result.variances[: len(result.axes)], np.array(component_names(len(result.axes)))
+    n_varying = np.count_nonzero(spreads)
+    notes = []
+
+    if constant := [name for name, spread in zip(columns, spreads, strict=True) if spread == 0]:
+        notes.append(f"Constant, so left out of the components: {quoted(constant)}.")
+
+    if n_varying > 1 and spreads.max() > 4 * (spreads.sum() - spreads.max()):
+        notes.append(
+            f"Column {columns[spreads.argmax()]!r} alone holds {spreads.max() / spreads.sum():.1%} of the variance. "
+            "If that is only a matter of units, scale the columns."
+        )
+
+    if n_empty := np.count_nonzero(variances[:n_varying] == 0):
+        notes.append(
+            f"The table has no variance along {counted(int(n_empty), 'component')}: "
+            "some columns are exact combinations of others."
+        )
+
+    ties = np.flatnonzero((np.diff(variances) >= -1e-8 * variances[1:]) & (variances[1:] > 0))
+    if len(ties):
+        tied = listed(names[np.union1d(ties, ties + 1)].tolist())
+        notes.append(f"{tied} tie in variance with a neighbour, so their axes are one choice among many.")
+    return notes

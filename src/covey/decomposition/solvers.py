@@ -1,0 +1,132 @@
+"""Exact principal axes: from the columns' products for a tall table, from the rows' products for a wide one."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from covey.blocks import Block, Blocks, MemoryBlocks
+from covey.compute.rows import Array
+from covey.decomposition.centring import Mean, block_mean, centre_rows, merge_means
+from covey.decomposition.moments import Moments, scatter_along
+
+# From the variances of all components, largest first, to how many to keep.
+Chooser = Callable[[Array], int]
+
+_EPSILON = float(np.finfo(np.float64).eps)
+_NEGLIGIBLE = 1e-24  # of the largest variance: what rounding leaves in an empty direction
+
+
+@dataclass(frozen=True)
+class Decomposition:
+    mean: Mean
+    n_counted: int
+    divisor: float  # from sums of squares to variances
+    column_variances: Array  # before scaling
+    scale: Array
+    variances: Array  # of all min(n − 1, p) components; 0 beyond the rank
+    axes: Array  # the kept ones, as rows
+
+
+def decompose_tall(moments: Moments, blocks: Blocks | None, *, scale: bool, choose: Chooser) -> Decomposition:
+    """`blocks` are the rows behind `moments`, if they can be read again."""
+    divisor = _divisor(moments.mean.weight, moments.n_counted)
+    column_variances = np.diag(moments.scatter) / divisor
+    scales = _scales(column_variances, scale)
+    factors = 1 / (scales * np.sqrt(divisor))
+    varying = np.flatnonzero(column_variances)
+
+    def covariance_along(axes: Array) -> Array:
+        axes = axes * factors[:, None]
+        return axes.T @ moments.scatter @ axes if blocks is None else scatter_along(blocks, moments, axes)
+
+    # A constant column is an axis by itself, after all the others.
+    variances, axes = np.zeros(len(scales)), np.zeros_like(moments.scatter)
+    covariance = (moments.scatter * factors * factors[:, None])[varying][:, varying]
+    variances[: len(varying)], axes[varying, : len(varying)] = _eigen(covariance)
+    axes[column_variances == 0, range(len(varying), len(scales))] = 1
+
+    # Eigenvalues are exact only beside the largest. So decompose the faint directions again, on their own.
+    first, needed = 0, min(choose(variances), len(varying))
+    while first < needed and variances[first] > _NEGLIGIBLE * variances[0]:
+        first += _n_resolved(variances[first:], moments.rounding)
+        if first < needed:
+            faint = slice(first, len(varying))
+            variances[faint], rotation = _eigen(covariance_along(axes[:, faint]))
+            axes[:, faint] = axes[:, faint] @ rotation
+
+    noise = 100 * moments.rounding if blocks is None else (100 * moments.rounding) ** 2
+    variances = _without_noise(variances, noise * ((column_variances / scales**2) @ np.square(axes)))
+    order = np.argsort(-variances, kind="stable")
+    kept = _with_fixed_signs(axes.T[order[: choose(variances[order])]], moments.rounding)
+    return Decomposition(moments.mean, moments.n_counted, divisor, column_variances, scales, variances[order], kept)
+
+
+def decompose_wide(blocks: Blocks, *, scale: bool, choose: Chooser, n_jobs: int | None) -> Decomposition:
+    """For at most as many rows as columns. It needs a float64 copy of the table, but no p × p matrix."""
+    mean, centred = _centred_copy(blocks)
+    divisor = _divisor(mean.weight, blocks.n_counted)
+    column_variances = np.einsum("ij,ij->j", centred, centred) / divisor
+    blocks.require_finite(column_variances)
+    scales = _scales(column_variances, scale)
+    if scale:
+        centred /= scales
+
+    columns = MemoryBlocks(centred.T, width=len(centred), n_jobs=n_jobs)
+    squares, row_axes = _eigen(columns.reduce(lambda block: block.matrix.T @ block.matrix, np.add))
+    variances = squares[:-1] / divisor  # centring uses up one dimension
+    n_kept = choose(variances)
+    if variances[0] > 0 and _n_resolved(variances, _EPSILON) >= n_kept:
+        axes, recipe = np.empty((n_kept, blocks.n_columns)), (row_axes[:, :n_kept] / np.sqrt(squares[:n_kept])).T
+        columns.map(lambda block: np.matmul(recipe, block.matrix.T, out=axes[:, block.span]))
+    else:
+        columns_first, singular_values, _ = np.linalg.svd(centred.T, full_matrices=False)
+        variances = _without_noise(singular_values[:-1] ** 2 / divisor, 0.0)
+        axes = columns_first.T[: choose(variances)].copy()
+    axes = _with_fixed_signs(axes, _EPSILON)
+    return Decomposition(mean, blocks.n_counted, divisor, column_variances, scales, variances, axes)
+
+
+def _centred_copy(blocks: Blocks) -> tuple[Mean, Array]:
+    with np.errstate(invalid="ignore", over="ignore"):
+        mean = blocks.reduce(lambda block: block_mean(block)[0], merge_means)
+    blocks.require_finite(mean.offset)
+    centred, ones = np.empty((blocks.n_rows, blocks.n_columns)), np.ones(blocks.n_columns)
+
+    def fill(block: Block) -> Array:
+        centre_rows(block.rows, block.weights, 0, mean, ones, centred[block.span])
+        return block.weights > 0
+
+    counted = blocks.reduce(fill, np.append)
+    return mean, centred if counted.all() else centred[counted]
+
+
+def _divisor(weight: float, n_counted: int) -> float:
+    """Total weight − 1, as for repeated rows. Weights too small to be counts are first scaled to a mean of 1."""
+    return weight - weight / max(weight, n_counted)
+
+
+def _scales(column_variances: Array, scale: bool) -> Array:
+    return np.sqrt(np.where(scale & (column_variances > 0), column_variances, 1))
+
+
+def _eigen(symmetric: Array) -> tuple[Array, Array]:
+    values, vectors = np.linalg.eigh(symmetric)
+    return np.maximum(values[::-1], 0), vectors[:, ::-1]
+
+
+def _n_resolved(variances: Array, rounding: float) -> int:
+    """How many keep 60% of their digits beside the first: nine in float64, four in float32."""
+    return int(np.count_nonzero(variances >= variances[0] * rounding**0.4))
+
+
+def _without_noise(variances: Array, noise: Array | float) -> Array:
+    return np.where(variances > np.maximum(noise, _NEGLIGIBLE * variances[0]), variances, 0)
+
+
+def _with_fixed_signs(axes: Array, rounding: float) -> Array:
+    """Make each axis's largest loading positive; of loadings that tie but for rounding, the first."""
+    largest = np.maximum(axes.max(axis=1), -axes.min(axis=1))[:, None] * (1 - rounding**0.5)
+    leaders = ((axes >= largest) | (axes <= -largest)).argmax(axis=1)
+    axes *= np.sign(axes[range(len(axes)), leaders])[:, None]
+    return axes

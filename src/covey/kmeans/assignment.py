@@ -1,0 +1,148 @@
+"""Passes over the rows that relate them to centres: which is nearest, and how far it is."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from covey.blocks import Block, Blocks
+from covey.compute.distances import fill_distances
+from covey.compute.jit import kernel
+from covey.compute.nearest import find_nearest
+from covey.compute.rows import Array, Rows, squared_distance
+from covey.compute.tile import Targets, Tile, as_targets, new_tile
+from covey.kmeans.totals import Totals, add_row, merge_totals, no_totals
+
+_BATCH = 1024  # rows searched at a time: they are still in the cache when the totals need them
+
+
+class Bounds(NamedTuple):
+    """Hamerly's two bounds, folded into one number per row that is not rewritten while the row is skipped.
+
+    `drift[c]` adds up how much the moves of the centres can have cut the lead of centre c, for any row.
+    A row keeps its label until the drift of its cluster reaches the row's `expiry`.
+    """
+
+    labels: Array
+    expiry: Array
+    drift: Array  # one entry per cluster, and a last one for rows that have no cluster yet
+
+
+class _Batch(NamedTuple):
+    rows: Array
+    labels: Array
+    margins: Array
+
+
+def no_bounds(n_rows: int, n_clusters: int) -> Bounds:
+    return Bounds(np.full(n_rows, n_clusters, np.int32), np.zeros(n_rows), np.zeros(n_clusters + 1))
+
+
+def reassign(blocks: Blocks, centres: Array, bounds: Bounds) -> Totals:
+    """Give each row its nearest centre, in `bounds`, and return the change to the totals."""
+    # Float32 screens twice as fast, and the result is exact whatever the precision of the tile.
+    targets = as_targets(centres, np.float32)
+
+    def summarise(block: Block) -> Totals:
+        changes = no_totals(*centres.shape)
+        own = Bounds(bounds.labels[block.span], bounds.expiry[block.span], bounds.drift)
+        batch = _Batch(np.empty(_BATCH, np.intp), np.empty(_BATCH, np.int32), np.empty(_BATCH))
+        _reassign_rows(block.rows, block.weights, targets, new_tile(targets), batch, own, changes)
+        return changes
+
+    return blocks.reduce(summarise, merge_totals)
+
+
+@kernel
+def _reassign_rows(
+    rows: Rows, weights: Array, targets: Targets, tile: Tile, batch: _Batch, bounds: Bounds, changes: Totals
+) -> None:
+    labels, expiry, drift = bounds
+    scanned = 0
+    while scanned < rows.n_rows:
+        count = 0
+        while scanned < rows.n_rows and count < _BATCH:
+            # No branch: which rows have expired is too irregular to predict.
+            at = np.uintp(scanned)
+            batch.rows[np.uintp(count)] = scanned
+            count += not expiry[at] > drift[np.uintp(labels[at])]
+            scanned += 1
+        find_nearest(rows, batch.rows[:count], targets, tile, batch.labels, batch.margins)
+        for index in range(count):
+            row, label = batch.rows[index], batch.labels[index]
+            at = np.uintp(row)
+            expiry[at] = drift[np.uintp(label)] + batch.margins[index]
+            if label != labels[at]:
+                if labels[at] < len(targets.points):
+                    add_row(changes, labels[at], rows, row, -weights[at])
+                add_row(changes, label, rows, row, weights[at])
+                labels[at] = label
+
+
+def nearest_centres(blocks: Blocks, centres: Array) -> Array:
+    """The number of each row's nearest centre; of equally near ones, the first."""
+    targets = as_targets(centres, np.float32)
+    labels = np.empty(blocks.n_rows, np.int32)
+
+    def label(block: Block) -> float:
+        margins = np.empty(block.rows.n_rows)
+        find_nearest(block.rows, block.every_row, targets, new_tile(targets), labels[block.span], margins)
+        return min(margins.min(), 0.0)  # only NaN matters; a lone centre leads by infinity
+
+    blocks.require_finite(blocks.reduce(label, np.add))
+    return labels
+
+
+def centre_distances(blocks: Blocks, centres: Array) -> Array:
+    """The distance from each row to each centre."""
+    targets = as_targets(centres, np.float64)
+    distances = np.empty((blocks.n_rows, len(centres)), blocks.dtype)
+
+    def fill(block: Block) -> float:
+        fill_distances(block.rows, block.every_row, targets, new_tile(targets), distances[block.span])
+        return distances[block.span, 0].max()
+
+    blocks.require_finite(blocks.reduce(fill, np.maximum))
+    return distances
+
+
+def sums_of_squares(blocks: Blocks, centres: Array, labels: Array) -> Array:
+    """Each cluster's weighted sum of squared distances to its centre."""
+    points = centres.astype(np.float64)
+
+    def summarise(block: Block) -> Array:
+        return _own_distances(block, points, labels)[1]
+
+    squares = blocks.reduce(summarise, np.add)
+    blocks.require_finite(squares)
+    return squares
+
+
+def farthest_rows(blocks: Blocks, centres: Array, labels: Array, count: int) -> Array:
+    """Up to `count` rows, farthest from their centres first. Rows on their centre or without weight are left out."""
+    points = centres.astype(np.float64)
+
+    def farthest(distances: Array, rows: Array) -> tuple[Array, Array]:
+        kept = np.argsort(-distances, kind="stable")[:count]
+        return distances[kept], rows[kept]
+
+    def summarise(block: Block) -> tuple[Array, Array]:
+        distances = _own_distances(block, points, labels)[0]
+        rows = np.flatnonzero((distances > 0) & (block.weights > 0))
+        return farthest(distances[rows], rows + block.span.start)
+
+    distances, rows = blocks.reduce(summarise, lambda *parts: farthest(*map(np.concatenate, zip(*parts, strict=True))))
+    blocks.require_finite(distances)
+    return rows
+
+
+def _own_distances(block: Block, points: Array, labels: Array) -> tuple[Array, Array]:
+    by_row, by_cluster = np.empty(block.rows.n_rows), np.zeros(len(points))
+    _measure_own(block.rows, block.weights, points, labels[block.span], by_row, by_cluster)
+    return by_row, by_cluster
+
+
+@kernel
+def _measure_own(rows: Rows, weights: Array, points: Array, labels: Array, by_row: Array, by_cluster: Array) -> None:
+    for row in range(rows.n_rows):
+        by_row[row] = squared_distance(rows, row, points, labels[row])
+        by_cluster[np.uintp(labels[row])] += weights[row] * by_row[row]

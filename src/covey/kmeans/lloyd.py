@@ -1,0 +1,181 @@
+"""Lloyd's algorithm: move each centre to the mean of its rows, give each row its nearest centre, repeat."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from covey import progress
+from covey.blocks import Blocks
+from covey.compute.jit import kernel
+from covey.compute.nearest import DISTANCE_ROUNDING
+from covey.compute.rows import Array
+from covey.errors import InputError
+from covey.kmeans.assignment import farthest_rows, no_bounds, reassign, sums_of_squares
+from covey.kmeans.totals import means, merge_totals, no_totals
+from covey.text import counted
+
+# A later start must win by more than rounding, or the choice would depend on the order of the rows.
+_CLEARLY_LOWER = 1 - 1e-12
+
+
+@dataclass(frozen=True)
+class Variation:
+    """Weighted sums of squared distances."""
+
+    within: Array  # to the centre, by cluster
+    about_means: Array  # to the mean of the cluster's rows, which is the centre once no label changes
+    total: float  # to the mean of all rows
+
+
+@dataclass(frozen=True)
+class Clustering:
+    centres: Array
+    labels: Array
+    sizes: Array
+    variation: Variation
+    n_steps: int
+    converged: bool
+    start_inertias: Array
+
+
+def too_few_distinct_rows(n_distinct: int, n_clusters: int) -> InputError:
+    return InputError(f"Cannot make {n_clusters:,} clusters from only {counted(n_distinct, 'distinct row')}.")
+
+
+def best_of(
+    blocks: Blocks, starts: Iterable[Array], *, max_steps: int, tolerance: float, keep_order: bool
+) -> Clustering:
+    """Run Lloyd's algorithm from each set of centres and keep the lowest inertia."""
+    best: _Run | None = None
+    inertias, shift_limit = [], None
+    for centres in starts:
+        run = _Run(blocks, centres)
+        if shift_limit is None:
+            shift_limit = tolerance * run.mean_column_variance() if tolerance else 0.0
+        run.iterate(max_steps, shift_limit)
+        inertias.append(run.variation().within.sum())
+        if best is None or inertias[-1] < _CLEARLY_LOWER * best.variation().within.sum():
+            best = run
+    assert best is not None
+    if not keep_order:
+        best.number_by_size(max_steps, shift_limit or 0.0)
+    return best.result(np.array(inertias))
+
+
+class _Run:
+    """The state of one start. Between steps, every row has its nearest centre and no cluster is empty."""
+
+    def __init__(self, blocks: Blocks, centres: Array) -> None:
+        self._blocks = blocks
+        self._centres = np.array(centres, blocks.dtype, order="C")
+        self._bounds = no_bounds(blocks.n_rows, len(centres))
+        self._totals = no_totals(*centres.shape)
+        self._variation: Variation | None = None
+        self._n_steps, self._converged = 0, False
+        self._assign()
+
+    def iterate(self, max_steps: int, shift_limit: float) -> None:
+        """Step until no label changes, or the squared moves of the centres add up to at most `shift_limit`."""
+        self._converged = False
+        while self._n_steps < max_steps and not self._converged:
+            self._n_steps += 1
+            progress.step(f"step {self._n_steps}")
+            shift = self._move_centres(means(self._totals))
+            n_moved = self._assign()
+            self._converged = shift <= shift_limit or n_moved == 0
+            if n_moved == 0 and shift > shift_limit:
+                # R and scikit-learn count the pass that finds nothing to change.
+                self._n_steps = min(self._n_steps + 1, max_steps)
+
+    def number_by_size(self, max_steps: int, shift_limit: float) -> None:
+        """Make cluster 0 the largest; equal sizes go by their centres, column by column."""
+        while (order := self._size_order()) is not None:
+            numbers = np.argsort(order).astype(np.int32)
+            self._centres = self._centres[order]
+            self._totals = self._totals._replace(lines=self._totals.lines[order], counts=self._totals.counts[order])
+            self._bounds.drift[:-1] = self._bounds.drift[order]
+            self._bounds = self._bounds._replace(labels=numbers[self._bounds.labels])
+            before = self.variation() if self._variation is not None else None
+            # A row midway between two centres goes to the lower number, which may now be the other centre.
+            if self._assign():
+                self.iterate(max_steps, shift_limit)
+                if self._n_steps == max_steps:
+                    return
+            elif before is not None:
+                self._variation = Variation(before.within[order], before.about_means[order], before.total)
+
+    def variation(self) -> Variation:
+        if self._variation is None:
+            within = sums_of_squares(self._blocks, self._centres, self._bounds.labels)
+            weights, offsets = self._totals.weights, means(self._totals)
+            about_means = np.maximum(within - weights * np.square(offsets - self._centres).sum(axis=1), 0)
+            offsets -= offsets[0].copy()
+            offsets -= np.einsum("c,cj->j", weights, offsets) / weights.sum()
+            total = about_means.sum() + (weights * np.square(offsets).sum(axis=1)).sum()
+            self._blocks.require_finite(total)
+            self._variation = Variation(within, about_means, float(total))
+        return self._variation
+
+    def mean_column_variance(self) -> float:
+        return self.variation().total / self._totals.weights.sum() / self._blocks.n_columns
+
+    def result(self, start_inertias: Array) -> Clustering:
+        return Clustering(
+            self._centres,
+            self._bounds.labels,
+            self._totals.weights,
+            self.variation(),
+            self._n_steps,
+            self._converged,
+            start_inertias,
+        )
+
+    def _size_order(self) -> Array | None:
+        sizes, keys = self._totals.weights, ()
+        if len(np.unique(sizes)) < len(sizes):
+            keys = self._centres.T[::-1]
+        order = np.lexsort((*keys, -sizes))
+        return order if (np.diff(order) < 0).any() else None
+
+    def _assign(self) -> int:
+        """Give each row its nearest centre, and an empty cluster the row that is farthest from its own centre."""
+        self._variation, n_moved = None, 0
+        while True:
+            changes = reassign(self._blocks, self._centres, self._bounds)
+            self._blocks.require_finite(changes.sums[: changes.tallies[0]])
+            n_moved += changes.n_added
+            counts = merge_totals(self._totals, changes).counts
+            if counts.all():
+                return n_moved
+            empty = np.flatnonzero(counts == 0)
+            rows = farthest_rows(self._blocks, self._centres, self._bounds.labels, len(empty))
+            if not len(rows):
+                raise too_few_distinct_rows(len(counts) - len(empty), len(counts))
+            centres = self._centres.astype(np.float64)
+            centres[empty[: len(rows)]] = self._blocks.take(rows)
+            self._move_centres(centres)
+
+    def _move_centres(self, centres: Array) -> float:
+        return _move(self._centres, centres, np.empty(len(centres)), self._bounds.drift)
+
+
+@kernel
+def _move(centres: Array, destinations: Array, moves: Array, drift: Array) -> float:
+    """Move the centres, rounded to their precision, add to the drift, and return the sum of the squared moves."""
+    shift = longest = runner_up = 0.0
+    for cluster in range(len(centres)):
+        squared = 0.0
+        for column in range(centres.shape[1]):
+            before = np.float64(centres[cluster, column])
+            centres[cluster, column] = destinations[cluster, column]
+            squared += (centres[cluster, column] - before) ** 2
+        shift += squared
+        moves[cluster] = move = math.sqrt(squared)
+        longest, runner_up = max(longest, move), max(runner_up, min(longest, move))
+    for cluster in range(len(centres)):
+        # A row's own centre may have moved straight away from it, and any other straight towards it.
+        others = runner_up if moves[cluster] == longest else longest
+        drift[cluster] = (drift[cluster] + moves[cluster] + others) * (1 + DISTANCE_ROUNDING)
+    return shift
