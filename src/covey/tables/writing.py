@@ -1,0 +1,64 @@
+"""Writing files whole or not at all, and CSV that is safe to open in a spreadsheet."""
+
+import json
+import os
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import polars as pl
+
+# Spreadsheets in much of Europe split lines at semicolons, so a cell can also start after one.
+_FORMULA_START = r"(^\s*|[;\t\r\n])([-+=@＝＋－＠])"
+_HARMLESS = r"^\s*([-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?%?|-+|[+=@])\s*$"
+
+
+@contextmanager
+def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+    """Yield a temporary sibling of `path`, and move it onto `path` if the block succeeds."""
+    path = Path(path)
+    # Not tempfile, whose files only their owner may read. The suffix stays for writers that choose a format by it.
+    temporary = path.with_name(f".covey-{secrets.token_hex(8)}{path.suffix}")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_csv(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
+    """Write UTF-8 CSV in which text that a spreadsheet would run as a formula is led by an apostrophe."""
+    # Names are written as a row of their own, because defusing could make two of them equal.
+    names = _defused(pl.Series(frame.columns, dtype=pl.String))
+    header = ",".join('"' + name.replace('"', '""') + '"' if set(name) & set(',"\r\n') else name for name in names)
+    body = pl.DataFrame([_writable(column.alias("")).alias(str(position)) for position, column in enumerate(frame)])
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        # Without the byte-order mark, Excel reads the file in the system's legacy code page.
+        file.write(f"{header}\n".encode("utf-8-sig"))
+        file.flush()
+        # A lone missing value would be a blank line, which readers skip.
+        body.write_csv(file, include_header=False, null_value='""' if frame.width == 1 else "")
+
+
+def _writable(column: pl.Series) -> pl.Series:
+    dtype = column.dtype
+    if dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime, pl.Time, pl.Null):
+        return column
+    if dtype == pl.Duration:
+        column = column.dt.to_string("iso")
+    elif dtype == pl.Binary:
+        column = column.bin.encode("hex")
+    elif dtype not in (pl.String, pl.Categorical, pl.Enum):
+        column = pl.Series([None if value is None else _as_json(value) for value in column.to_list()], dtype=pl.String)
+    return _defused(column.cast(pl.String))
+
+
+def _as_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, default=lambda part: part.hex() if type(part) is bytes else str(part))
+
+
+def _defused(texts: pl.Series) -> pl.Series:
+    if not texts.str.contains(_FORMULA_START).any():
+        return texts
+    return texts.zip_with(texts.str.contains(_HARMLESS), texts.str.replace_all(_FORMULA_START, "${1}'${2}"))
