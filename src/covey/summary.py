@@ -1,7 +1,7 @@
-"""A result as labelled tables: one set of numbers, shown in a terminal, a notebook or JSON."""
+"""A result as labelled tables: one set of numbers, shown in a terminal or a notebook."""
 
 import html
-import io
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -11,7 +11,9 @@ from numpy.typing import NDArray
 
 from covey.text import format_number, printable
 
-_MOST_ROWS, _MOST_COLUMNS = 60, 10
+_MOST_ROWS, _MOST_COLUMNS = 60, 24
+# Notebooks would otherwise typeset whatever stands between two dollar signs.
+_NO_MATHS = "tex2jax_ignore mathjax_ignore"
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -23,10 +25,6 @@ class LabelledTable:
     columns: Sequence[str]
     values: NDArray[Any]
     formats: dict[str, str] = field(default_factory=dict)  # format specification by column name
-
-    def to_dict(self) -> dict[str, Any]:
-        """All labels and values, ready for `json.dumps`."""
-        return {"rows": list(self.rows), "columns": list(self.columns), "values": self.values.tolist()}
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.array(self.values, dtype, copy=copy)
@@ -51,14 +49,18 @@ class LabelledTable:
         from rich.cells import cell_len  # a character such as 東 is two cells wide
 
         lines = self._lines()
-        widths = [max(map(cell_len, column)) for column in zip(*lines, strict=True)]
-        text = io.StringIO()
-        text.write(self._heading())
-        for name, *cells in lines:
-            text.write("\n" + name + " " * (widths[0] - cell_len(name)))
-            for cell, width in zip(cells, widths[1:], strict=True):
-                text.write(" " * (width + 2 - cell_len(cell)) + cell)
-        return text.getvalue()
+        names, *columns = zip(*lines, strict=True)
+        name_width, room = max(map(cell_len, names)), shutil.get_terminal_size((120, 0)).columns
+        margin = [name + " " * (name_width - cell_len(name)) for name in names]
+        # Columns that do not fit the terminal continue in a panel below.
+        panels = [margin]
+        for cells in columns:
+            width = 2 + max(map(cell_len, cells))
+            if panels[-1] is not margin and cell_len(panels[-1][0]) + width > room:
+                panels.append(margin)
+            pairs = zip(panels[-1], cells, strict=True)
+            panels[-1] = [line + " " * (width - cell_len(cell)) + cell for line, cell in pairs]
+        return self._heading() + "\n" + "\n\n".join("\n".join(panel) for panel in panels)
 
     def _repr_html_(self) -> str:
         header, *body = ([html.escape(cell) for cell in line] for line in self._lines())
@@ -71,10 +73,6 @@ class LabelledTable:
         )
 
 
-# Notebooks would otherwise typeset whatever stands between two dollar signs.
-_NO_MATHS = "tex2jax_ignore mathjax_ignore"
-
-
 @dataclass(frozen=True, repr=False, eq=False)
 class Summary:
     """A headline, tables by key (`summary["variance"]`) and notes on what to watch out for."""
@@ -85,11 +83,6 @@ class Summary:
 
     def __getitem__(self, key: str) -> LabelledTable:
         return self.tables[key]
-
-    def to_dict(self) -> dict[str, Any]:
-        """Everything, uncut and unrounded, ready for `json.dumps`."""
-        tables = {key: table.to_dict() for key, table in self.tables.items()}
-        return {"headline": self.headline, "tables": tables, "notes": list(self.notes)}
 
     def __repr__(self) -> str:
         notes = [f"Note: {printable(note)}" for note in self.notes]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain, count
 
 # Control characters, lone surrogates, non-characters and the marks that reverse the text after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -26,6 +27,20 @@ def listed(items: Sequence[str], most: int = 6) -> str:
 def quoted(names: Sequence[str]) -> str:
     """Users' names as a list inside a sentence."""
     return listed([repr(str(name)) for name in names])
+
+
+def distinct(names: Sequence[str]) -> list[str]:
+    """The names, with "(2)", "(3)" and so on after each repeat."""
+    result: dict[str, None] = {}
+    for name in names:
+        numbered = (f"{name} ({number})" for number in count(2))
+        result[next(option for option in chain([name], numbered) if option not in result)] = None
+    return list(result)
+
+
+def percent(share: float) -> str:
+    """A share in whole per cent, without rounding a part to nothing or to everything."""
+    return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 - 1e-12 else f"{share:.0%}"
 
 
 def format_number(value: float, digits: int = 4) -> str:

@@ -27,7 +27,7 @@ def find_nearest(rows: Rows, chosen: Array, targets: Targets, tile: Tile, labels
         measure(tile, targets)
         _rank(tile, targets)
         for lane in range(count):
-            label, margin = np.intp(tile.results[lane]), tile.results[LANES + lane] * unscale
+            label, margin = int(tile.results[lane]), tile.results[LANES + lane] * unscale
             if not margin > 0:
                 label, margin = _settle(rows, targets, tile, lane, label)
                 n_unsettled += 1

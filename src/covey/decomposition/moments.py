@@ -1,5 +1,6 @@
 """The summary behind PCA: the weighted mean and the sums of centred products."""
 
+import operator
 from dataclasses import dataclass
 
 import numpy as np
@@ -51,7 +52,10 @@ def scatter_along(blocks: Blocks, moments: Moments, axes: Array) -> Array:
     axes = axes * units[:, None]
     size = np.abs(axes).max()
     factors, axes = np.divide(1, units, out=np.zeros_like(units), where=units > 0), (axes / size).astype(blocks.dtype)
-    return blocks.reduce(lambda block: _products(block, moments.mean, factors, blocks.dtype, axes), np.add) * size**2
+    return (
+        blocks.reduce(lambda block: _products(block, moments.mean, factors, blocks.dtype, axes), operator.iadd)
+        * size**2
+    )
 
 
 def _products(block: Block, mean: Mean, factors: Array, precision: DTypeLike, axes: Array | None = None) -> Array:

@@ -1,5 +1,6 @@
 """The PCA estimator: parameters, input checks and fitted attributes."""
 
+import operator
 from functools import partial
 from numbers import Integral, Real
 from typing import Any, NamedTuple, Self
@@ -115,7 +116,7 @@ class PCA(Transformer):
             return scores[block.span, 0].sum(dtype=np.float64)
 
         with single_threaded_blas(), np.errstate(invalid="ignore", over="ignore"):
-            blocks.require_finite(blocks.reduce(project, np.add))
+            blocks.require_finite(blocks.reduce(project, operator.iadd))
         return scores
 
     def inverse_transform(self, X: Any) -> Array:
@@ -133,7 +134,7 @@ class PCA(Transformer):
             return part[:, 0].sum(dtype=np.float64)
 
         with single_threaded_blas(), np.errstate(invalid="ignore", over="ignore"):
-            blocks.require_finite(blocks.reduce(rebuild, np.add))
+            blocks.require_finite(blocks.reduce(rebuild, operator.iadd))
         return rows
 
     def summary(self) -> Summary:
@@ -187,12 +188,16 @@ class PCA(Transformer):
     def _seen_with(self, blocks: MemoryBlocks) -> Moments | _HeldRows:
         seen = getattr(self, "_seen", _HeldRows(np.empty((0, blocks.n_columns)), np.empty(0)))
         if seen is None:
-            raise InputError("fit keeps no rows of a wide table, so partial_fit cannot add to it; use it from the start.")
+            raise InputError(
+                "fit keeps no rows of a wide table, so partial_fit cannot add to it; use it from the start."
+            )
         if isinstance(seen, _HeldRows):
             if len(seen.matrix) + blocks.n_counted <= blocks.n_columns:
                 blocks.require_finite(blocks.matrix)
                 kept = blocks.weights > 0
-                return _HeldRows(np.vstack([seen.matrix, blocks.matrix[kept]]), np.append(seen.weights, blocks.weights[kept]))
+                return _HeldRows(
+                    np.vstack([seen.matrix, blocks.matrix[kept]]), np.append(seen.weights, blocks.weights[kept])
+                )
             if not len(seen.matrix):
                 return moments_of(blocks, np.float64)
             seen = moments_of(MemoryBlocks(*seen, width=blocks.n_columns, n_jobs=self.n_jobs), np.float64)

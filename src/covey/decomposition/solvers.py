@@ -1,14 +1,16 @@
 """Exact principal axes: from the columns' products for a tall table, from the rows' products for a wide one."""
 
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
-from covey.blocks import Block, Blocks, MemoryBlocks
+from covey.blocks import Blocks, MemoryBlocks
 from covey.compute.rows import Array
-from covey.decomposition.centring import Mean, block_mean, centre_rows, merge_means
+from covey.decomposition.centring import Mean
 from covey.decomposition.moments import Moments, scatter_along
+from covey.decomposition.standardising import divisor_for, scales_for, weighted_copy
 
 # From the variances of all components, largest first, to how many to keep.
 Chooser = Callable[[Array], int]
@@ -30,9 +32,9 @@ class Decomposition:
 
 def decompose_tall(moments: Moments, blocks: Blocks | None, *, scale: bool, choose: Chooser) -> Decomposition:
     """`blocks` are the rows behind `moments`, if they can be read again."""
-    divisor = _divisor(moments.mean.weight, moments.n_counted)
+    divisor = divisor_for(moments.mean.weight, moments.n_counted)
     column_variances = np.diag(moments.scatter) / divisor
-    scales = _scales(column_variances, scale)
+    scales = scales_for(column_variances, scale)
     factors = 1 / (scales * np.sqrt(divisor))
     varying = np.flatnonzero(column_variances)
 
@@ -64,16 +66,10 @@ def decompose_tall(moments: Moments, blocks: Blocks | None, *, scale: bool, choo
 
 def decompose_wide(blocks: Blocks, *, scale: bool, choose: Chooser, n_jobs: int | None) -> Decomposition:
     """For at most as many rows as columns. It needs a float64 copy of the table, but no p × p matrix."""
-    mean, centred = _centred_copy(blocks)
-    divisor = _divisor(mean.weight, blocks.n_counted)
-    column_variances = np.einsum("ij,ij->j", centred, centred) / divisor
-    blocks.require_finite(column_variances)
-    scales = _scales(column_variances, scale)
-    if scale:
-        centred /= scales
-
+    centred, mean, column_variances, scales = weighted_copy(blocks, scale=scale)
+    divisor = divisor_for(mean.weight, blocks.n_counted)
     columns = MemoryBlocks(centred.T, width=len(centred), n_jobs=n_jobs)
-    squares, row_axes = _eigen(columns.reduce(lambda block: block.matrix.T @ block.matrix, np.add))
+    squares, row_axes = _eigen(columns.reduce(lambda block: block.matrix.T @ block.matrix, operator.iadd))
     variances = squares[:-1] / divisor  # centring uses up one dimension
     n_kept = choose(variances)
     if variances[0] > 0 and _n_resolved(variances, _EPSILON) >= n_kept:
@@ -85,29 +81,6 @@ def decompose_wide(blocks: Blocks, *, scale: bool, choose: Chooser, n_jobs: int 
         axes = columns_first.T[: choose(variances)].copy()
     axes = _with_fixed_signs(axes, _EPSILON)
     return Decomposition(mean, blocks.n_counted, divisor, column_variances, scales, variances, axes)
-
-
-def _centred_copy(blocks: Blocks) -> tuple[Mean, Array]:
-    with np.errstate(invalid="ignore", over="ignore"):
-        mean = blocks.reduce(lambda block: block_mean(block)[0], merge_means)
-    blocks.require_finite(mean.offset)
-    centred, ones = np.empty((blocks.n_rows, blocks.n_columns)), np.ones(blocks.n_columns)
-
-    def fill(block: Block) -> Array:
-        centre_rows(block.rows, block.weights, 0, mean, ones, centred[block.span])
-        return block.weights > 0
-
-    counted = blocks.reduce(fill, np.append)
-    return mean, centred if counted.all() else centred[counted]
-
-
-def _divisor(weight: float, n_counted: int) -> float:
-    """Total weight − 1, as for repeated rows. Weights too small to be counts are first scaled to a mean of 1."""
-    return weight - weight / max(weight, n_counted)
-
-
-def _scales(column_variances: Array, scale: bool) -> Array:
-    return np.sqrt(np.where(scale & (column_variances > 0), column_variances, 1))
 
 
 def _eigen(symmetric: Array) -> tuple[Array, Array]:

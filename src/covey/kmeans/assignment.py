@@ -1,5 +1,6 @@
 """Passes over the rows that relate them to centres: which is nearest, and how far it is."""
 
+import operator
 from typing import NamedTuple
 
 import numpy as np
@@ -88,7 +89,7 @@ def nearest_centres(blocks: Blocks, centres: Array) -> Array:
         find_nearest(block.rows, block.every_row, targets, new_tile(targets), labels[block.span], margins)
         return min(margins.min(), 0.0)  # only NaN matters; a lone centre leads by infinity
 
-    blocks.require_finite(blocks.reduce(label, np.add))
+    blocks.require_finite(blocks.reduce(label, operator.iadd))
     return labels
 
 
@@ -112,7 +113,7 @@ def sums_of_squares(blocks: Blocks, centres: Array, labels: Array) -> Array:
     def summarise(block: Block) -> Array:
         return _own_distances(block, points, labels)[1]
 
-    squares = blocks.reduce(summarise, np.add)
+    squares = blocks.reduce(summarise, operator.iadd)
     blocks.require_finite(squares)
     return squares
 

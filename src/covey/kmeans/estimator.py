@@ -1,7 +1,8 @@
 """The k-means estimator: parameters, input checks and fitted attributes."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable
+from functools import partial
 from numbers import Real
 from typing import Any, Self
 
@@ -10,13 +11,12 @@ from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from covey import progress
 from covey.blocks import MemoryBlocks
 from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.estimator import Transformer, as_generator, require_count
 from covey.kmeans.assignment import centre_distances, nearest_centres, sums_of_squares
-from covey.kmeans.lloyd import best_of
+from covey.kmeans.lloyd import best_of, too_few_rows
 from covey.kmeans.seeding import RULES, Seeder, partition_means
 from covey.summary import LabelledTable, Summary
 from covey.text import counted, format_number, quoted
@@ -54,6 +54,17 @@ class KMeans(ClusterMixin, Transformer):
     converged_ : False if `max_iter` ended the kept start
     """
 
+    cluster_centers_: Array
+    labels_: Array
+    inertia_: float
+    n_iter_: int
+    cluster_sizes_: Array
+    within_ss_: Array
+    pairwise_variation_: Array
+    total_ss_: float
+    start_inertias_: Array
+    converged_: bool
+
     def __init__(
         self,
         n_clusters: int = 8,
@@ -81,11 +92,9 @@ class KMeans(ClusterMixin, Transformer):
             raise InputError(f"tol must be a number, 0 or more, not {self.tol!r}.")
         blocks = self._blocks(X, sample_weight, width=n_clusters)
         if n_clusters > blocks.n_counted:
-            which = "" if blocks.n_counted == blocks.n_rows else " whose weight is not zero"
-            raise InputError(f"Cannot make {n_clusters:,} clusters from only {counted(blocks.n_counted, 'row')}{which}.")
+            raise too_few_rows(n_clusters, blocks.n_counted, "row" if sample_weight is None else "weighted row")
 
-        given = not isinstance(self.init, str)
-        starts = [_given_start(self.init, blocks, n_clusters)] if given else self._drawn_starts(blocks, n_starts)
+        starts, given = self._starts(blocks, n_clusters, n_starts), not isinstance(self.init, str)
         result = best_of(blocks, starts, max_steps=max_steps, tolerance=self.tol, keep_order=given)
 
         self._check_columns(X, blocks, reset=True)
@@ -147,14 +156,13 @@ class KMeans(ClusterMixin, Transformer):
     def _unconverged_note(self) -> str:
         return f"K-means did not converge in {counted(self.n_iter_, 'step')}: labels were still changing."
 
-    def _drawn_starts(self, blocks: MemoryBlocks, n_starts: int | None) -> Iterator[Array]:
+    def _starts(self, blocks: MemoryBlocks, n_clusters: int, n_starts: int | None) -> list[Callable[[], Array]]:
+        if not isinstance(self.init, str):
+            return [partial(_given_start, self.init, blocks, n_clusters)]
         if self.init not in RULES:
             raise InputError(f"init must be one of {quoted(list(RULES))}, or centres or labels, not {self.init!r}.")
-        n_starts = n_starts or (1 if self.init == "k-means++" else 10)
-        seeder = Seeder(blocks, int(self.n_clusters), as_generator(self.random_state))
-        for start in range(n_starts):
-            progress.step(f"start {start + 1} of {n_starts}")
-            yield RULES[self.init](seeder)
+        seeder = Seeder(blocks, n_clusters, as_generator(self.random_state))
+        return [partial(RULES[self.init], seeder)] * (n_starts or (1 if self.init == "k-means++" else 10))
 
 
 def _given_start(init: Any, blocks: MemoryBlocks, n_clusters: int) -> Array:

@@ -1,7 +1,7 @@
 """Lloyd's algorithm: move each centre to the mean of its rows, give each row its nearest centre, repeat."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from covey.blocks import Blocks
 from covey.compute.jit import kernel
 from covey.compute.nearest import DISTANCE_ROUNDING
 from covey.compute.rows import Array
-from covey.errors import InputError
+from covey.errors import TooFewRowsError
 from covey.kmeans.assignment import farthest_rows, no_bounds, reassign, sums_of_squares
 from covey.kmeans.totals import means, merge_totals, no_totals
 from covey.text import counted
@@ -40,21 +40,22 @@ class Clustering:
     start_inertias: Array
 
 
-def too_few_distinct_rows(n_distinct: int, n_clusters: int) -> InputError:
-    return InputError(f"Cannot make {n_clusters:,} clusters from only {counted(n_distinct, 'distinct row')}.")
+def too_few_rows(n_clusters: int, n_rows: int, kind: str = "distinct row") -> TooFewRowsError:
+    return TooFewRowsError(f"Cannot make {n_clusters:,} clusters from only {counted(n_rows, kind)}.")
 
 
 def best_of(
-    blocks: Blocks, starts: Iterable[Array], *, max_steps: int, tolerance: float, keep_order: bool
+    blocks: Blocks, starts: Sequence[Callable[[], Array]], *, max_steps: int, tolerance: float, keep_order: bool
 ) -> Clustering:
-    """Run Lloyd's algorithm from each set of centres and keep the lowest inertia."""
+    """Run Lloyd's algorithm from the centres that each start gives, and keep the lowest inertia."""
     best: _Run | None = None
     inertias, shift_limit = [], None
-    for centres in starts:
-        run = _Run(blocks, centres)
-        if shift_limit is None:
-            shift_limit = tolerance * run.mean_column_variance() if tolerance else 0.0
-        run.iterate(max_steps, shift_limit)
+    for number, start in enumerate(starts, 1):
+        with progress.stage(f"start {number} of {len(starts)}"):
+            run = _Run(blocks, start())
+            if shift_limit is None:
+                shift_limit = tolerance * run.mean_column_variance() if tolerance else 0.0
+            run.iterate(max_steps, shift_limit)
         inertias.append(run.variation().within.sum())
         if best is None or inertias[-1] < _CLEARLY_LOWER * best.variation().within.sum():
             best = run
@@ -133,10 +134,9 @@ class _Run:
         )
 
     def _size_order(self) -> Array | None:
-        sizes, keys = self._totals.weights, ()
-        if len(np.unique(sizes)) < len(sizes):
-            keys = self._centres.T[::-1]
-        order = np.lexsort((*keys, -sizes))
+        sizes = self._totals.weights
+        tie_breakers = self._centres.T[::-1] if len(np.unique(sizes)) < len(sizes) else []
+        order = np.lexsort([*tie_breakers, -sizes])
         return order if (np.diff(order) < 0).any() else None
 
     def _assign(self) -> int:
@@ -152,7 +152,7 @@ class _Run:
             empty = np.flatnonzero(counts == 0)
             rows = farthest_rows(self._blocks, self._centres, self._bounds.labels, len(empty))
             if not len(rows):
-                raise too_few_distinct_rows(len(counts) - len(empty), len(counts))
+                raise too_few_rows(len(counts), len(counts) - len(empty))
             centres = self._centres.astype(np.float64)
             centres[empty[: len(rows)]] = self._blocks.take(rows)
             self._move_centres(centres)

@@ -5,6 +5,7 @@ k-means++ a row with weight 3 is the same as three copies of it.
 """
 
 import math
+import operator
 from collections.abc import Callable
 from functools import cached_property
 from typing import NamedTuple
@@ -18,7 +19,7 @@ from covey.compute.registers import LANES
 from covey.compute.rows import SPAN, Array, Rows, entries, entry, squared_distance, whole_spans
 from covey.compute.tile import Targets, Tile, as_targets, lower, measure, new_tile, pack
 from covey.compute.vector import full, load, store, total, where_less
-from covey.kmeans.lloyd import too_few_distinct_rows
+from covey.kmeans.lloyd import too_few_rows
 from covey.kmeans.totals import Totals, add_rows, means, merge_totals, no_totals
 
 _MOST_CANDIDATES = 16  # one bit each
@@ -56,7 +57,7 @@ class Seeder:
             by_stretch = self._adopt(masses, candidates, winner)
             self._blocks.require_finite(by_stretch.sum())
             if not by_stretch.any():
-                raise too_few_distinct_rows(len(centres), self._n_clusters)
+                raise too_few_rows(self._n_clusters, len(centres))
             candidates = self._draw(masses.values, by_stretch, n_candidates)
             gains = self._gains(masses, candidates)
             # The first of near ties, since rounding would choose between them by the order of the rows.
@@ -109,7 +110,7 @@ class Seeder:
             _lower_masses(block.rows, block.weights, candidates, winner, masses.of(block), by_stretch)
             return by_stretch
 
-        return self._blocks.reduce(summarise, np.add)
+        return self._blocks.reduce(summarise, operator.iadd)
 
     def _gains(self, masses: _Masses, candidates: Array) -> Array:
         targets = as_targets(candidates, np.float32)
@@ -120,7 +121,7 @@ class Seeder:
             _try_candidates(block.rows, block.every_row, block.weights, targets, tile, masses.of(block), lanes, gains)
             return gains
 
-        return self._blocks.reduce(summarise, np.add).sum(axis=1)
+        return self._blocks.reduce(summarise, operator.iadd).sum(axis=1)
 
 
 RULES: dict[str, Callable[[Seeder], Array]] = {
@@ -128,6 +129,11 @@ RULES: dict[str, Callable[[Seeder], Array]] = {
     "random": Seeder.random_rows,
     "random-partition": Seeder.random_partition,
 }
+
+
+def affordable_starts(shape: tuple[int, ...], n_clusters: int) -> int:
+    """From 10 to 1,000: as many starts as take about a second. Small tables often need hundreds."""
+    return min(max(10, 10**7 // ((math.prod(shape) + 1000) * n_clusters)), 1000)
 
 
 def partition_means(blocks: Blocks, labels: Array, n_clusters: int) -> Array:

@@ -15,7 +15,8 @@ from covey.plots._colours import FAINT, INK, MAIN, MUTED
 from covey.plots._frame import SMALL, footnote, require_fitted, shifted, style, styled_axes
 from covey.plots._groups import Group, split
 from covey.plots._labels import Array, Labels
-from covey.plots._text import column_names, percent, shorten, write
+from covey.plots._text import column_names, shorten, write
+from covey.text import percent
 
 _MAX_POINTS = 1500
 _MAX_NAMED_ROWS = 60

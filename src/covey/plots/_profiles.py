@@ -27,7 +27,7 @@ def cluster_profiles(kmeans: Any, *, group_title: str = "Cluster", ax: Axes | No
         require_fitted(kmeans, attribute, "KMeans")
     centres = np.asarray(kmeans.cluster_centers_, dtype=float)
     k, n_columns = centres.shape
-    sizes = np.bincount(kmeans.labels_, minlength=k)
+    sizes = getattr(kmeans, "cluster_sizes_", np.bincount(kmeans.labels_, minlength=k))
     differences = centres - np.average(centres, axis=0, weights=sizes)
     shown = np.argsort(-(sizes @ differences**2), kind="stable")[:_MAX_COLUMNS]
     cells = differences[:, shown].T

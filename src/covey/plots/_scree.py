@@ -9,7 +9,7 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentForma
 
 from covey.plots._colours import ACCENT, INK, MAIN
 from covey.plots._frame import SMALL, require_fitted, rule, shifted, style, styled_axes
-from covey.plots._text import percent
+from covey.text import percent
 
 _MAX_LABELLED = 10
 _MAX_BARS = 50

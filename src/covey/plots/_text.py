@@ -27,11 +27,6 @@ def column_names(model: Any, n_columns: int) -> list[str]:
     return [str(name) for name in getattr(model, "feature_names_in_", [f"x{j}" for j in range(n_columns)])]
 
 
-def percent(share: float) -> str:
-    """A share in whole per cent, without rounding a part to nothing or to everything."""
-    return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 - 1e-12 else f"{share:.0%}"
-
-
 def shorten(names: Iterable[object], width: int) -> list[str]:
     """Cut the middle out of long names, since both ends tell, unless the middle is what tells two apart."""
     full = [printable(str(name)) for name in names]

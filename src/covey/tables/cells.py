@@ -86,7 +86,7 @@ def _may_have_leading_zero(content: bytes) -> bool:
 def typed_columns(columns: list[pl.Series], conventions: Conventions) -> list[pl.Series]:
     """Turn each column of raw text into numbers or clean text."""
     raw = [column for column in columns if column.dtype == pl.String]
-    typed = {column.name: _without_nan(column) for column in columns if column.dtype != pl.String}
+    typed = {column.name: without_nan(column) for column in columns if column.dtype != pl.String}
     # Columns are stacked, so that the cost of a query is paid per million cells, however wide the table.
     step = max(1, _BATCH_CELLS // max(1, len(columns[0]))) if columns else 1
     for start in range(0, len(raw), step):
@@ -94,7 +94,8 @@ def typed_columns(columns: list[pl.Series], conventions: Conventions) -> list[pl
     return [typed[column.name] for column in columns]
 
 
-def _without_nan(column: pl.Series) -> pl.Series:
+def without_nan(column: pl.Series) -> pl.Series:
+    """A numeric column with null for NaN. A sum finds out faster than a search whether there is any."""
     total = column.sum()
     return column if total == total else column.alias("").fill_nan(None).alias(column.name)
 

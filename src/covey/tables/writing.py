@@ -3,24 +3,47 @@
 import json
 import os
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import polars as pl
 
+from covey.errors import InputError
+
 # Spreadsheets in much of Europe split lines at semicolons, so a cell can also start after one.
 _FORMULA_START = r"(^\s*|[;\t\r\n])([-+=@＝＋－＠])"
 _HARMLESS = r"^\s*([-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?%?|-+|[+=@])\s*$"
 
 
+def writable_path(path: str | os.PathLike[str]) -> Path:
+    """Where `path` leads, if a file can be put there."""
+    place = Path(path).resolve()
+    if place.exists() and not place.is_file():
+        raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
+    if not place.parent.is_dir():
+        raise InputError(f"Cannot write {path}: its folder does not exist.")
+    if not os.access(place if place.exists() else place.parent, os.W_OK):
+        raise InputError(f"Cannot write {path}: permission denied.")
+    return place
+
+
+def require_other_file(output: Path, source: Path | None) -> None:
+    if source is not None and output.exists() and source.exists() and output.samefile(source):
+        raise InputError(f"{output} is the table being read; write the result somewhere else.")
+
+
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary sibling of `path`, and move it onto `path` if the block succeeds."""
-    path = Path(path)
+    path = writable_path(path)
     # Not tempfile, whose files only their owner may read. The suffix stays for writers that choose a format by it.
     temporary = path.with_name(f".covey-{secrets.token_hex(8)}{path.suffix}")
     try:
+        if path.exists():  # a private file stays private
+            temporary.touch()
+            shutil.copymode(path, temporary)
         yield temporary
         temporary.replace(path)
     finally:

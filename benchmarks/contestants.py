@@ -1,0 +1,142 @@
+"""Each library's public call for each task.
+
+A task prepares its input outside the clock. It returns the call to time, and a function that turns the call's
+result into one number, by which the libraries' answers are compared.
+"""
+
+import subprocess
+import sys
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from data import Table, in_form, matrix
+
+Timed = tuple[Callable[[], Any], Callable[[Any], float]]
+
+STEPS = 30
+_HERE = Path(__file__).parent
+
+
+def _estimator(library: str, name: str) -> Any:
+    package = {"covey": "covey", "sklearn": "sklearn", "elkan": "sklearn", "intelex": "sklearnex"}[library]
+    part = {"KMeans": ".cluster", "PCA": ".decomposition", "silhouette_score": ".metrics"}[name]
+    return getattr(import_module(package + ("" if library == "covey" else part)), name)
+
+
+def _inertia(values: Any, centres: Any) -> float:
+    """Measured here in float64, the same way for every library."""
+    centres, inertia = np.asarray(centres, np.float64), 0.0
+    for first in range(0, len(values), 4096):
+        rows = values[first : first + 4096].astype(np.float64)
+        inertia += (rows**2).sum() + ((centres**2).sum(axis=1) - 2 * rows @ centres.T).min(axis=1).sum()
+    return float(inertia)
+
+
+def lloyd(library: str, table: Table) -> Timed:
+    """30 steps from the same rows."""
+    values = matrix(table)
+    start, X = values[: table.n_groups].copy(), in_form(values, table.form)
+    if library == "faiss":
+        import faiss
+
+        single, start = values.astype(np.float32), start.astype(np.float32)  # faiss has no float64
+
+        def train() -> Any:
+            model = faiss.Kmeans(table.n_columns, len(start), niter=STEPS, max_points_per_centroid=len(values))
+            model.train(single, init_centroids=start)
+            return model.centroids
+
+        return train, lambda centres: _inertia(values, centres)
+    options = {"algorithm": "elkan"} if library == "elkan" else {}
+    model = _estimator(library, "KMeans")(len(start), init=start, n_init=1, max_iter=STEPS, tol=0, **options)
+    return lambda: model.fit(X), lambda fitted: _inertia(values, fitted.cluster_centers_)
+
+
+def default_fit(library: str, table: Table) -> Timed:
+    """K-means++ and Lloyd with default settings. The libraries draw different starts."""
+    values = matrix(table)
+    X, model = in_form(values, table.form), _estimator(library, "KMeans")(table.n_groups, random_state=0)
+    return lambda: model.fit(X), lambda fitted: _inertia(values, fitted.cluster_centers_)
+
+
+def _fitted_method(method: str) -> Callable[[str, Table], Timed]:
+    def task(library: str, table: Table) -> Timed:
+        values = matrix(table)
+        X, start = in_form(values, table.form), values[: table.n_groups].copy()
+        model = _estimator(library, "KMeans")(len(start), init=start, n_init=1, max_iter=1).fit(X)
+        return lambda: getattr(model, method)(X), lambda result: float(result.sum(dtype=np.float64))
+
+    return task
+
+
+def _pca(library: str, table: Table, scale: bool) -> Any:
+    n_components = table.n_groups if table.n_groups < min(table.n_rows, table.n_columns) else None
+    if library == "covey":
+        return _estimator(library, "PCA")(n_components, scale=scale)
+    # On wide tables scikit-learn's default solver is approximate.
+    model = _estimator(library, "PCA")(n_components, svd_solver="full" if table.n_rows < table.n_columns else "auto")
+    if not scale:
+        return model
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    return make_pipeline(StandardScaler(), model)
+
+
+def _pca_fit(scale: bool) -> Callable[[str, Table], Timed]:
+    def task(library: str, table: Table) -> Timed:
+        X, model = in_form(matrix(table), table.form), _pca(library, table, scale)
+        last = model[-1] if hasattr(model, "steps") else model
+        return lambda: model.fit(X), lambda _: float(last.explained_variance_ratio_[0])
+
+    return task
+
+
+def pca_transform(library: str, table: Table) -> Timed:
+    X = in_form(matrix(table), table.form)
+    model = _pca(library, table, scale=False).fit(X)
+    return lambda: model.transform(X), lambda scores: float(np.abs(scores[:, 0]).sum(dtype=np.float64))
+
+
+def silhouette(library: str, table: Table) -> Timed:
+    X, score = matrix(table), _estimator(library, "silhouette_score")
+    labels = X[:, : table.n_groups].argmax(axis=1)
+    return lambda: score(X, labels), float
+
+
+def analyze(library: str, table: Table) -> Timed:
+    """Whole processes on a CSV file: `covey analyze`, report included, or the script that it replaces."""
+    import polars as pl
+
+    pl.DataFrame(matrix(table).round(4), orient="row").write_csv("table.csv")
+    if library == "covey":
+        return _process("-m", "covey", "analyze", "table.csv")
+    return _process(str(_HERE / "glue_script.py"), "table.csv")
+
+
+def example(library: str, table: Table) -> Timed:
+    """`covey analyze` on the example, or only importing scikit-learn's clustering and pyplot."""
+    if library == "covey":
+        return _process("-m", "covey", "analyze", str(_HERE.parent / "examples" / "penguins.csv"), "-o", "out")
+    return _process("-c", "import sklearn.cluster, matplotlib.pyplot")
+
+
+def _process(*arguments: str) -> Timed:
+    return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True), lambda _: np.nan
+
+
+TASKS: dict[str, Callable[[str, Table], Timed]] = {
+    "Lloyd": lloyd,
+    "default fit": default_fit,
+    "predict": _fitted_method("predict"),
+    "transform": _fitted_method("transform"),
+    "PCA": _pca_fit(scale=False),
+    "scaled PCA": _pca_fit(scale=True),
+    "PCA transform": pca_transform,
+    "silhouette": silhouette,
+    "analyze": analyze,
+    "example": example,
+}

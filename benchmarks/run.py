@@ -1,0 +1,153 @@
+"""Time Covey beside its peers and print Markdown tables: python benchmarks/run.py [SUITE ...]"""
+
+import argparse
+import importlib.metadata
+import importlib.util
+import math
+import os
+import statistics
+
+# These would hold the peers to an older BLAS kernel than the CPU has. They must go before NumPy loads.
+for variable in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+    os.environ.pop(variable, None)
+
+from data import Table  # noqa: E402
+from timing import Measurement, compare  # noqa: E402
+
+NAMES = {
+    "covey": "Covey",
+    "sklearn": "scikit-learn",
+    "elkan": "Elkan",
+    "intelex": "intelex",
+    "faiss": "faiss",
+}
+LLOYD_PEERS, ESTIMATOR_PEERS = ["sklearn", "elkan", "intelex", "faiss"], ["sklearn", "intelex"]
+
+SIX_SHAPES = [
+    Table(1_000_000, 3, 64, "float32"),
+    Table(1_000_000, 16, 10, "float64"),
+    Table(300_000, 32, 100, "float64"),
+    Table(200_000, 128, 256, "float32"),
+    Table(60_000, 784, 10, "float32"),
+    Table(50_000, 768, 512, "float32"),
+]
+OTHER_SHAPES = [
+    Table(2_000, 8, 5, "float64"),
+    Table(500_001, 1, 7, "float64"),
+    Table(400_003, 7, 2, "float32", "uniform"),
+    Table(100_000, 2, 2_000, "float64", "uniform"),
+    Table(150_000, 50, 37, "float64", "separated"),
+    Table(300_000, 5, 20, "float64", "duplicates"),
+    Table(20_000, 1_536, 40, "float32", "uniform"),
+    Table(500_000, 20, 8, "float64", form="pandas"),
+    Table(500_000, 20, 8, "float64", form="polars"),
+    Table(40_000, 500, 12, "float32", form="fortran"),
+]
+EVERYDAY = [
+    Table(2_000, 8, 5, "float64"),
+    Table(1_000_000, 16, 10, "float64"),
+    Table(100_000, 128, 100, "float32"),
+    Table(500_000, 20, 8, "float64", form="pandas"),
+]
+TALL = [
+    Table(2_000, 8, 8, "float64"),
+    Table(2_000_000, 32, 10, "float64"),
+    Table(200_000, 256, 10, "float64"),
+    Table(60_000, 784, 10, "float32"),
+    Table(500_000, 20, 5, "float64", form="pandas"),
+]
+
+SUITES: dict[str, list[tuple[str, list[Table], list[str]]]] = {
+    "lloyd": [("Lloyd", SIX_SHAPES, LLOYD_PEERS)],
+    "separated": [("Lloyd", [table._replace(kind="separated") for table in SIX_SHAPES], LLOYD_PEERS)],
+    "other-shapes": [("Lloyd", OTHER_SHAPES, LLOYD_PEERS)],
+    "kmeans": [(task, EVERYDAY, ESTIMATOR_PEERS) for task in ("default fit", "predict", "transform")],
+    "pca": [
+        *((task, TALL, ESTIMATOR_PEERS) for task in ("PCA", "scaled PCA", "PCA transform")),
+        ("PCA", [Table(500, 20_000, 500, "float64")], ESTIMATOR_PEERS),
+    ],
+    "silhouette": [("silhouette", [Table(15_000, 16, 5, "float64"), Table(8_000, 128, 5, "float64")], ["sklearn"])],
+    "command": [
+        ("example", [Table(344, 8, 3, "CSV")], ["sklearn"]),
+        ("analyze", [Table(1_000_000, 20, 5, "float64")], ["sklearn"]),
+    ],
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suites", nargs="*", default=["lloyd"], metavar="SUITE", help=f"{', '.join(SUITES)} or all")
+    parser.add_argument("--runs", type=int, default=5, help="warm runs for each library")
+    parser.add_argument("--limit", type=float, default=120, help="seconds after which a call is given up")
+    parser.add_argument("--cold", action="store_true", help="make each first call compile its kernels")
+    options = parser.parse_args()
+    suites = list(SUITES) if options.suites == ["all"] else options.suites
+    if unknown := set(suites) - set(SUITES):
+        parser.error(f"no such suite: {', '.join(unknown)}")
+
+    print(describe_machine())
+    for task, tables, peers in (part for suite in suites for part in SUITES[suite]):
+        libraries = ["covey", *filter(is_installed, peers)]
+        columns = [
+            task,
+            *(NAMES[name] for name in libraries),
+            "Speed-up",
+            "First call",
+            "Extra MB",
+            "Answer differs by",
+        ]
+        print(f"\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
+        ratios = []
+        for table in tables:
+            results = compare(task, table, libraries, runs=options.runs, limit=options.limit, cold=options.cold)
+            cells, ratio = describe(results)
+            ratios.append(ratio)
+            print(f"| {table} | {' | '.join(cells)} |", flush=True)
+        if len(ratios) > 1:
+            mean = math.exp(statistics.fmean(map(math.log, ratios)))
+            print(f"\nSpeed-up over the fastest peer: {mean:.1f}× by geometric mean, {min(ratios):.1f}× at least.")
+
+
+def is_installed(library: str) -> bool:
+    return importlib.util.find_spec({"intelex": "sklearnex", "elkan": "sklearn"}.get(library, library)) is not None
+
+
+def describe_machine() -> str:
+    from threadpoolctl import threadpool_info
+
+    from covey.compute.cpu import SHAPE
+    from covey.compute.pool import thread_count
+
+    blas = sorted({f"{pool['internal_api']} {pool.get('architecture', '')}" for pool in threadpool_info()})
+    wanted = {"covey", "numpy", "numba", "scikit-learn", "scikit-learn-intelex", "faiss-cpu"}
+    found = sorted(
+        {f"{part.name} {part.version}" for part in importlib.metadata.distributions() if part.name in wanted}
+    )
+    missing = "".join(f" {NAMES[name]} is not installed." for name in NAMES if not is_installed(name))
+    return f"{thread_count(None)} threads; {SHAPE.name} tile; {', '.join(blas)}; {', '.join(found)}.{missing}"
+
+
+def describe(results: dict[str, Measurement]) -> tuple[list[str], float]:
+    """A table row, and the ratio of the fastest peer's median to Covey's. Pairs of figures are Covey / that peer."""
+    medians = {name: math.inf if run.failure else statistics.median(run.seconds) for name, run in results.items()}
+    cells = []
+    for name, run in results.items():
+        spread = 0 if run.failure else (max(run.seconds) - min(run.seconds)) / 2 / medians[name]
+        cells.append(run.failure or f"{duration(medians[name])} ±{spread:.0%}")
+    fastest = min(list(medians)[1:], key=medians.__getitem__)
+    ours, theirs, ratio = results["covey"], results[fastest], medians[fastest] / medians["covey"]
+    difference = ours.answer / theirs.answer - 1
+    cells += [f"**{ratio:.1f}×**", f"{duration(ours.first)} / {duration(theirs.first)}"]
+    # A task without an answer runs in child processes, whose memory is not seen from here.
+    cells += (
+        ["", ""] if math.isnan(difference) else [f"{ours.megabytes:.0f} / {theirs.megabytes:.0f}", f"{difference:.0e}"]
+    )
+    return cells, ratio
+
+
+def duration(seconds: float) -> str:
+    return f"{seconds:.3g} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
+
+
+if __name__ == "__main__":
+    main()

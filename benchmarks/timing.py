@@ -1,0 +1,106 @@
+"""Times several libraries on one task, each in a process of its own so that their thread pools never meet."""
+
+import multiprocessing
+import os
+import re
+import tempfile
+import time
+import warnings
+from dataclasses import dataclass, field
+from multiprocessing.connection import Connection
+from pathlib import Path
+
+from contestants import TASKS
+from data import Table
+
+_PAUSE = 0.3  # seconds between runs, in which idle OpenMP threads stop spinning
+
+
+@dataclass
+class Measurement:
+    first: float = float("nan")  # the first call in a process, with an empty kernel cache if asked
+    seconds: list[float] = field(default_factory=list)  # per warm call
+    megabytes: float = float("nan")  # peak memory above that at the start of a warm call
+    answer: float = float("nan")
+    failure: str = ""
+
+
+def compare(
+    task: str, table: Table, libraries: list[str], *, runs: int, limit: float, cold: bool
+) -> dict[str, Measurement]:
+    """One first call and `runs` warm calls for each library, in turns. A call may take `limit` seconds."""
+    context = multiprocessing.get_context("spawn")
+    results = {library: Measurement() for library in libraries}
+    with tempfile.TemporaryDirectory() as scratch:
+        workers = {}
+        for library in libraries:
+            ours, theirs = context.Pipe()
+            process = context.Process(target=_serve, args=(theirs, task, library, table, scratch, cold))
+            process.start()
+            theirs.close()
+            workers[library] = process, ours
+        # No clock starts until every process has made its data.
+        for turn in range(-1, runs + 1):
+            for library, (process, connection) in workers.items():
+                result = results[library]
+                if result.failure:
+                    continue
+                if turn >= 0:
+                    time.sleep(_PAUSE)
+                    connection.send(turn)
+                _receive(connection, result, turn, limit)
+                if result.failure:
+                    process.kill()
+        for process, _ in workers.values():
+            process.kill()
+            process.join()
+    return results
+
+
+def _receive(connection: Connection, result: Measurement, turn: int, limit: float) -> None:
+    try:
+        if not connection.poll(limit):
+            result.failure = f"over {limit:.0f} s"
+        elif turn < 0:
+            connection.recv()
+        elif turn == 0:
+            result.first, result.answer = connection.recv()
+        else:
+            seconds, result.megabytes = connection.recv()
+            result.seconds.append(seconds)
+    except EOFError:
+        result.failure = "failed"
+
+
+def _serve(connection: Connection, task: str, library: str, table: Table, scratch: str, cold: bool) -> None:
+    os.chdir(tempfile.mkdtemp(dir=scratch))
+    if cold:
+        os.environ["NUMBA_CACHE_DIR"] = str(Path.cwd())
+    warnings.simplefilter("ignore")  # 30 steps are not meant to converge
+    call, answer = TASKS[task](library, table)
+    connection.send(None)
+
+    connection.recv()
+    start = time.perf_counter()
+    result = call()
+    connection.send((time.perf_counter() - start, answer(result)))
+    del result
+    while connection.recv():
+        before, count, start = _reset_peak(), 0, time.perf_counter()
+        # A quick call repeats, so that one late wake-up does not decide its time.
+        while count == 0 or time.perf_counter() - start < 0.05:
+            call()
+            count += 1
+        connection.send(((time.perf_counter() - start) / count, _megabytes("VmHWM") - before))
+
+
+def _reset_peak() -> float:
+    if (switch := Path("/proc/self/clear_refs")).exists():
+        switch.write_text("5")
+    return _megabytes("VmRSS")
+
+
+def _megabytes(key: str) -> float:
+    status = Path("/proc/self/status")
+    found = status.exists() and re.search(rf"{key}:\s*(\d+)", status.read_text())
+    return int(found[1]) / 1024 if found else float("nan")

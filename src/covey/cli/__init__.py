@@ -1,0 +1,56 @@
+"""The `covey` command. Each subcommand imports the library only when it runs, so that --help is quick."""
+
+import io
+import sys
+import warnings
+from typing import Annotated, NoReturn
+
+import typer
+
+from covey import __version__
+from covey.cli.analyze import analyze
+from covey.cli.kmeans import kmeans
+from covey.cli.pca import pca
+from covey.errors import InputError
+from covey.text import printable
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
+for command in (analyze, pca, kmeans):
+    app.command(no_args_is_help=True)(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"covey {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _covey(
+    version: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Find the structure in a table."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot encode
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
+            app(arguments, prog_name="covey")
+    except InputError as error:
+        _fail(str(error))
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+    except MemoryError:
+        _fail("The table does not fit in memory.")
+
+
+def _tell(message: str) -> None:
+    print(printable(message), file=sys.stderr)
+
+
+def _fail(message: str) -> NoReturn:
+    _tell(f"Error: {message}")
+    sys.exit(2)

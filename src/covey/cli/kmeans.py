@@ -1,0 +1,82 @@
+"""`covey kmeans`"""
+
+import dataclasses
+from pathlib import Path
+from typing import Annotated, Literal
+
+from typer import Option
+
+from covey import progress
+from covey.cli import options
+from covey.cli.status import showing_progress
+
+_ATTRIBUTES = (
+    "inertia",
+    "total_ss",
+    "n_iter",
+    "converged",
+    "start_inertias",
+    "cluster_sizes",
+    "within_ss",
+    "pairwise_variation",
+    "cluster_centers",
+)
+
+
+def kmeans(
+    table: options.Table,
+    clusters: Annotated[int, Option("--clusters", "-k", min=1, metavar="K", help="Number of clusters.")],
+    scale: options.Scale = False,
+    use: options.Use = None,
+    ignore: options.Ignore = None,
+    weights: options.Weights = None,
+    drop_missing: options.DropMissing = False,
+    init: Annotated[Literal["k-means++", "random", "random-partition"], Option(help="How to start.")] = "k-means++",
+    starts: Annotated[
+        int | None, Option(min=1, metavar="N", help="Keep the best of N starts. Default: 10 to 1000, by table size.")
+    ] = None,
+    max_iter: Annotated[int, Option(min=1, metavar="N", help="Most steps in a start.")] = 1000,
+    seed: options.Seed = 0,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Write the table with its clusters as CSV.")
+    ] = None,
+    json: options.Json = False,
+    decimal: options.Decimal = None,
+    missing: options.Missing = None,
+    text: options.Text = None,
+    header: options.Header = None,
+) -> None:
+    """K-means on the numeric columns, run until no label changes."""
+    with showing_progress():
+        import covey
+        from covey.cli.output import check_outputs, print_json, print_summary
+        from covey.decomposition.standardising import standardise
+        from covey.kmeans.seeding import affordable_starts
+        from covey.tables.selection import select_numbers
+        from covey.tables.writing import write_csv
+
+        check_outputs(table, output)
+        with progress.stage("Reading the table"):
+            frame = covey.read_table(table, decimal=decimal, missing=missing or (), text=text or (), header=header)
+            chosen = select_numbers(
+                frame, use=use or (), ignore=ignore or (), weights=weights, drop_missing=drop_missing
+            )
+        with progress.stage("Clustering"):
+            rows = chosen.numbers.to_numpy(order="c")
+            rows, mean, deviations = standardise(rows, chosen.weights) if scale else (rows, 0.0, 1.0)
+            starts = starts or affordable_starts(rows.shape, clusters)
+            model = covey.KMeans(clusters, init=init, n_init=starts, max_iter=max_iter, tol=0, random_state=seed)
+            summary = model.fit(rows, sample_weight=chosen.weights).summary()
+        if output:
+            write_csv(chosen.table_with({"cluster": model.labels_}), output)
+
+    centres = model.cluster_centers_ * deviations + mean
+    if json:
+        labels = chosen.spread(model.labels_).to_list()
+        print_json(chosen, summary, model, _ATTRIBUTES, original_centers=centres, labels=labels)
+        return
+    named = dataclasses.replace(summary["centres"], rows=chosen.numbers.columns)
+    summary.tables["centres"] = dataclasses.replace(named, values=centres.T)
+    if scale:
+        summary.tables["scaled"] = dataclasses.replace(named, title="Centres in standard deviations")
+    print_summary(chosen, summary)

@@ -1,0 +1,21 @@
+"""Arguments that several subcommands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+Table = Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV or Parquet file.")]
+Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. Repeatable.")]
+Seed = Annotated[int, Option(min=0, metavar="N", help="Seed of the random starts.")]
+
+Use = Annotated[list[str] | None, Option("--column", metavar="COLUMN", help="Use only this column. Repeatable.")]
+Scale = Annotated[bool, Option("--scale", help="Divide each column by its standard deviation.")]
+Weights = Annotated[str | None, Option(metavar="COLUMN", help="Count each row as often as this column says.")]
+DropMissing = Annotated[bool, Option("--drop-missing", help="Leave out the rows that have a missing value.")]
+Json = Annotated[bool, Option("--json", help="Print the whole result, unrounded, as JSON.")]
+
+Decimal = Annotated[str | None, Option(metavar="MARK", help="The file's decimal mark, '.' or ','.")]
+Missing = Annotated[list[str] | None, Option(metavar="WORD", help="Another value that means missing. Repeatable.")]
+Text = Annotated[list[str] | None, Option(metavar="COLUMN", help="Read a column as text. Repeatable.")]
+Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the file has column names.")]

@@ -1,0 +1,46 @@
+"""Results of the method commands, on standard output and in files."""
+
+import dataclasses
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import Any
+
+from covey.errors import InputError
+from covey.summary import Summary
+from covey.tables.selection import Selection
+from covey.tables.writing import replacing, require_other_file, writable_path
+
+_PICTURE_FORMATS = (".png", ".svg", ".pdf")
+
+
+def check_outputs(table: Path, rows: Path | None, pictures: Sequence[Path | None] = ()) -> None:
+    """Refuse a bad output path before the work, not after it."""
+    paths = [path for path in (rows, *pictures) if path is not None]
+    for path in paths:
+        require_other_file(path, table)
+        allowed = (".csv",) if path is rows else _PICTURE_FORMATS
+        if path.suffix.lower() not in allowed:
+            raise InputError(f"Cannot write {path}: its name must end in {' or '.join(allowed)}.")
+    if len(set(map(writable_path, paths))) < len(paths):
+        raise InputError("Two results would go to the same file; give each a name of its own.")
+
+
+def save_picture(draw: Callable[..., object], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure((8, 6), layout="constrained")
+    draw(ax=figure.subplots())
+    with replacing(path) as temporary:
+        figure.savefig(temporary, dpi=150)
+
+
+def print_summary(selection: Selection, summary: Summary) -> None:
+    print(dataclasses.replace(summary, notes=[*selection.notes, *summary.notes]))
+
+
+def print_json(selection: Selection, summary: Summary, model: Any, attributes: Sequence[str], **more: Any) -> None:
+    """The fitted `attributes` go by their own names, less the last underscore."""
+    result = {"rows": selection.numbers.height, "columns": selection.numbers.columns}
+    result |= {name: getattr(model, f"{name}_") for name in attributes} | more
+    print(json.dumps(result | {"notes": [*selection.notes, *summary.notes]}, default=lambda array: array.tolist()))

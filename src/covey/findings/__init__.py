@@ -1,0 +1,1 @@
+"""From a table to segments and dimensions. Data only: nothing here draws."""

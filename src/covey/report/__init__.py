@@ -1,0 +1,1 @@
+"""Findings, rendered: as one offline HTML page, as JSON and for the terminal."""

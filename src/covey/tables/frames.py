@@ -1,0 +1,68 @@
+"""Any table that a caller holds, as a Polars frame in which null is the only kind of missing value."""
+
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from covey.errors import InputError
+from covey.tables.cells import without_nan
+from covey.text import distinct, quoted
+
+
+def as_frame(table: Any) -> pl.DataFrame:
+    """A Polars or pandas frame, or a 2-D array. A pandas index that says more than the position becomes a column."""
+    if isinstance(table, pl.LazyFrame):
+        table = table.collect()
+    if isinstance(table, pl.DataFrame):
+        columns = table.get_columns()
+    elif nw.dependencies.is_pandas_dataframe(table):
+        if any(table.index.names) or table.index.dtype.kind != "i":
+            table = table.reset_index(names=[name or "row_name" for name in table.index.names], allow_duplicates=True)
+        # Column by column, because Polars' own conversion needs PyArrow and refuses mixed columns.
+        names = distinct([str(name) for name in table.columns])
+        columns = [_from_pandas(column).alias(name) for name, (_, column) in zip(names, table.items(), strict=True)]
+    elif isinstance(table, np.ndarray) and table.ndim == 2 and table.dtype.kind in "biuf":
+        values = np.ma.filled(table.astype(np.float64), np.nan)
+        columns = [pl.Series(f"x{number}", column) for number, column in enumerate(values.T)]
+    else:
+        raise InputError(f"Expected a path, a pandas or Polars frame or a 2-D array of numbers, not {type(table)}.")
+    frame = pl.DataFrame([without_nan(column) if column.dtype.is_float() else column for column in columns])
+    if frame.is_empty():
+        raise InputError("The table is empty.")
+    return frame
+
+
+def require_columns(frame: pl.DataFrame, names: list[str]) -> None:
+    if unknown := [name for name in names if name not in frame.schema]:
+        raise InputError(f"The table has no column {unknown[0]!r}; its columns are {quoted(frame.columns)}.")
+
+
+def as_floats(column: pl.Series) -> NDArray[np.float64]:
+    """A numeric column with NaN for missing values. An infinite value is an error."""
+    values = column.alias("").cast(pl.Float64).to_numpy()
+    if (infinite := np.isinf(values)).any():
+        raise InputError(f"Column {column.name!r} has an infinite value in row {infinite.argmax() + 1}.")
+    return values
+
+
+def with_results(frame: pl.DataFrame, results: dict[str, Any]) -> pl.DataFrame:
+    """`frame` and then the `results`. They keep their names; a column of the same name becomes "name (2)"."""
+    names = distinct([*results, *frame.columns])[len(results) :]
+    own = [column.alias(name) for column, name in zip(frame, names, strict=True)]
+    return pl.DataFrame([*own, *(pl.Series(name, values) for name, values in results.items())])
+
+
+def _from_pandas(column: Any) -> pl.Series:
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return pl.Series(column.to_numpy())
+    values = [None if absent else value for value, absent in zip(column.tolist(), column.isna(), strict=True)]
+    if column.dtype.kind in "bmM" or (
+        column.dtype != "category" and all(value is None or isinstance(value, Real | Decimal) for value in values)
+    ):
+        return pl.Series(values, strict=False)
+    return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)

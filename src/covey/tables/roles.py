@@ -1,0 +1,91 @@
+"""What each column is for: a number, a category, an identifier, or nothing that the analysis can use."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from covey.tables.cells import NUMBER
+from covey.tables.frames import as_floats, require_columns
+
+RARE_SHARE = 0.01  # levels below it are pooled
+_MOST_CODED_LEVELS = 20  # a numeric code with more is an identifier
+_LEAST_ROWS_FOR_A_RUN = 15  # in fewer rows, measurements can be consecutive by chance
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")
+_CODE_WORDS = {"id", "uuid", "guid", "code", "zip", "zipcode", "postcode", "postalcode", "phone", "ssn"}
+_SERIAL_WORDS = {"no", "nr", "num", "number", "key", "index", "name", "#"}
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = (
+    r"(?i)^(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
+    rf"|\d\d?[- ]{_MONTH}[- ,]+\d{{2,4}}|{_MONTH} \d\d?,? \d{{4}})(?:[ T].*)?$"
+)
+
+
+class Role(NamedTuple):
+    kind: Literal["numeric", "categorical", "id", "ignored"]
+    reason: str = ""  # why a column is left out
+
+
+def column_roles(frame: pl.DataFrame, ids: Sequence[str] = (), ignore: Sequence[str] = ()) -> dict[str, Role]:
+    require_columns(frame, [*ids, *ignore])
+    chosen = dict.fromkeys(ids, Role("id", "an identifier, as asked"))
+    chosen |= dict.fromkeys(ignore, Role("ignored", "as asked"))
+    return {column.name: chosen.get(column.name) or role_of(column) for column in frame}
+
+
+def role_of(column: pl.Series) -> Role:
+    if column.null_count() == len(column):
+        return Role("ignored", "empty")
+    if column.dtype.is_temporal():
+        return Role("ignored", "dates or times")
+    if column.dtype.is_numeric():
+        return _numeric_role(column)
+    if column.dtype in (pl.String, pl.Categorical, pl.Enum, pl.Boolean):
+        return _text_role(column.alias("").cast(pl.String))
+    return Role("ignored", "neither numbers nor text")
+
+
+def is_common(counts: pl.Series, n_rows: int) -> pl.Series:
+    """Which levels are frequent enough to stand alone."""
+    return counts >= max(2, RARE_SHARE * n_rows)
+
+
+def _numeric_role(column: pl.Series) -> Role:
+    values = as_floats(column)
+    values = values[~np.isnan(values)] if column.has_nulls() else values
+    low, high = values.min(), values.max()
+    last_word = "".join(_WORD.findall(column.name)[-1:]).lower()
+    if low == high and not column.has_nulls() and column.min() == column.max():
+        return Role("ignored", "the same in every row")
+    if (values == np.floor(values)).all():
+        n_distinct, count = column.alias("").drop_nulls().n_unique(), len(values)
+        if n_distinct == count > 2:
+            named = last_word in _CODE_WORDS | _SERIAL_WORDS
+            is_run, is_long = high - low < 1.5 * count, low >= 1e9 and len(f"{low:.0f}") == len(f"{high:.0f}")
+            if named or (count >= _LEAST_ROWS_FOR_A_RUN and (is_run or is_long)):
+                return Role("id", "an identifier")
+        if last_word in _CODE_WORDS:
+            return Role("categorical") if n_distinct <= _MOST_CODED_LEVELS else Role("id", "a code, not an amount")
+    # As z-scores, a rare yes would outweigh every other column.
+    return Role("categorical" if ((values == low) | (values == high)).all() else "numeric")
+
+
+def _text_role(column: pl.Series) -> Role:
+    present = column.drop_nulls()
+    counts = present.unique_counts()
+    if len(counts) == 1 and not column.has_nulls():
+        return Role("ignored", "the same in every row")
+    sample = present.head(1000)
+    if sample.str.contains(_DATE).sum() >= 0.9 * len(sample):
+        return Role("ignored", "dates or times")
+    if counts.filter(is_common(counts, len(column))).sum() >= len(present) / 2:
+        return Role("categorical")
+    if len(counts) >= 0.95 * len(present) and sample.str.count_matches(" ").sum() <= 3 * len(sample):
+        if (sample.str.contains(NUMBER) & ~sample.str.contains(r"^\d+$")).sum() <= len(sample) / 2:
+            return Role("id", "an identifier")
+    elif sample.str.contains(NUMBER).sum() <= len(sample) / 2:
+        return Role("ignored", "free text, or too many different values")
+    return Role("ignored", "numbers or codes stored as text")
