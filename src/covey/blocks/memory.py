@@ -69,7 +69,7 @@ class MemoryBlocks(Blocks):
 
 def _block_count(matrix: Array, width: int, summary_lines: int) -> int:
     n_rows, n_columns = matrix.shape
-    work = n_rows * (n_columns + 8) * (width + 8)  # the 8s stand for loading a row and ranking the results
+    work = n_rows * (n_columns + 12) * (width + 12)  # the 12s stand for loading a row and ranking the results
     wanted = max(_USUAL_COUNT, matrix.nbytes / _MOST_BYTES, n_rows / _MOST_ROWS)
     # Merging summaries must stay cheap beside making them.
     worthwhile = min(work / _LEAST_WORK, n_rows / (8 * summary_lines))

@@ -14,9 +14,10 @@ from numpy.typing import DTypeLike
 from covey.compute.jit import inline, kernel
 from covey.compute.registers import LANES, SQUARE, add_outer, panel_width, transpose, zero_panel
 from covey.compute.rows import Array, Rows
-from covey.compute.vector import Lanes, full, load, prefetch, store
+from covey.compute.vector import Lanes, full, gather, load, prefetch, store
 
 _CACHE_LINE = 64
+_TWO_TILES = 2 * LANES
 _WIDEST_FLOAT32 = 100_000  # columns; the error bound needs columns × rounding unit ≪ 1
 
 
@@ -50,8 +51,7 @@ def as_targets(points: Array, precision: DTypeLike) -> Targets:
     info = np.finfo(precision if n_columns <= _WIDEST_FLOAT32 else np.float64)
     # A median, because one far point would pull a mean away from all the others.
     sample = np.sort(points[:: -(-n_points // 9)], axis=0)
-    origin = np.zeros(n_columns + SQUARE)
-    origin[:n_columns] = sample[len(sample) // 2]
+    origin = sample[len(sample) // 2]
     factors = np.zeros((n_points + panel_width(info.dtype.itemsize), n_columns), info.dtype)
     norms = np.zeros(len(factors), info.dtype)
     scale = _place_targets(points, origin, factors, norms)
@@ -87,31 +87,37 @@ def new_tile(targets: Targets) -> Tile:
     for count in lines:
         parts.append(memory[start : start + count * LANES])
         start += count * LANES
-    return Tile(np.empty(2 * LANES, np.intp), *parts)
+    return Tile(np.empty(_TWO_TILES, np.intp), *parts)
 
 
 @inline
 def pack(tile: Tile, rows: Rows, chosen: Array, first: int, targets: Targets) -> int:
     """Load the ascending rows chosen[first : first + LANES] and return their count. Spare lanes repeat the last."""
-    for lane in range(2 * LANES):
-        tile.rows[lane] = chosen[min(first + lane, len(chosen) - 1)]
-    # Whole squares read past the end of a row, which is harmless except at the end of the matrix.
-    reach = tile.rows[LANES - 1] * rows.row_step + rows.n_columns + SQUARE
-    if rows.column_step == 1 and rows.n_columns >= 4 and reach <= len(rows.values):
-        _pack_squares(tile, rows, targets)
+    if first + _TWO_TILES <= len(chosen):
+        store(tile.rows, 0, load(chosen, first, _TWO_TILES))
     else:
-        _pack_entries(tile, rows, targets)
-    return min(LANES, len(chosen) - first)
+        for lane in range(_TWO_TILES):
+            tile.rows[lane] = chosen[min(first + lane, len(chosen) - 1)]
+    squared_off = rows.n_columns // SQUARE * SQUARE if rows.column_step == 1 else 0
+    _pack_squares(tile, rows, targets, squared_off)
+    count = min(LANES, len(chosen) - first)
+    _pack_columns(tile, rows, targets, squared_off, count)
+    return count
 
 
 @inline
-def _pack_squares(tile: Tile, rows: Rows, targets: Targets) -> None:
+def _pack_squares(tile: Tile, rows: Rows, targets: Targets, stop: int) -> None:
+    """Read along the rows, and transpose. Meanwhile fetch the next rows one after another, as memory likes best."""
+    next_lane, next_column = LANES, 0
     for first_lane in range(0, LANES, SQUARE):
-        for column in range(0, rows.n_columns, SQUARE):
+        for column in range(0, stop, SQUARE):
             origin = load(targets.origin, column, SQUARE)
             for line in range(SQUARE):
                 lane = first_lane + line
-                upcoming = tile.rows[LANES + lane] * rows.row_step + column
+                upcoming = tile.rows[np.uintp(next_lane)] * rows.row_step + next_column
+                next_column += SQUARE
+                if next_column == stop:
+                    next_lane, next_column = next_lane + 1, 0
                 for offset in range(0, SQUARE, _CACHE_LINE // rows.values.itemsize):
                     prefetch(rows.values, upcoming + offset)
                 values = load(rows.values, tile.rows[lane] * rows.row_step + column, SQUARE)
@@ -120,14 +126,22 @@ def _pack_squares(tile: Tile, rows: Rows, targets: Targets) -> None:
 
 
 @inline
-def _pack_entries(tile: Tile, rows: Rows, targets: Targets) -> None:
-    for column in range(rows.n_columns):
-        origin, start = targets.origin[column], column * rows.column_step
-        prefetch(rows.values, start + tile.rows[LANES] * rows.row_step)
-        prefetch(rows.values, start + tile.rows[2 * LANES - 1] * rows.row_step)
-        for lane in range(LANES):
-            value = rows.values[np.uintp(start + tile.rows[lane] * rows.row_step)]
-            tile.columns[np.uintp(column * LANES + lane)] = (value - origin) * targets.scale
+def _pack_columns(tile: Tile, rows: Rows, targets: Targets, start: int, count: int) -> None:
+    """Read down the columns."""
+    adjacent = rows.row_step == 1 and count == LANES and tile.rows[LANES - 1] - tile.rows[0] == LANES - 1
+    if rows.column_step == 1 and start < rows.n_columns:
+        for lane in range(LANES, _TWO_TILES):
+            prefetch(rows.values, tile.rows[lane] * rows.row_step + rows.n_columns - 1)
+    for column in range(start, rows.n_columns):
+        top = column * rows.column_step
+        if rows.row_step == 1:
+            for lane in range(LANES, _TWO_TILES, _CACHE_LINE // 8):
+                prefetch(rows.values, top + tile.rows[lane])
+        if adjacent:
+            values = load(rows.values, top + tile.rows[0], LANES)
+        else:
+            values = gather(rows.values, top, tile.rows, rows.row_step, LANES)
+        store(tile.columns, column * LANES, (values - targets.origin[np.uintp(column)]) * targets.scale)
 
 
 @inline

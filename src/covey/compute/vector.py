@@ -138,13 +138,32 @@ def load_strided(_: Any, array: Any, index: Any, step: Any, lanes: Any) -> Any:
     vector = Vector(array.dtype, lanes.literal_value)
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        result, position = context.get_value_type(vector)(ir.Undefined), args[1]
-        for lane in range(vector.lanes):
-            item = builder.load(emit_address(context, builder, array, args[0], position))
-            result, position = builder.insert_element(result, item, _INT32(lane)), builder.add(position, args[2])
-        return result
+        return _emit_picks(
+            context, builder, signature, args[0], args[1], args[2], map(args[1].type, range(vector.lanes))
+        )
 
     return vector(array, types.intp, types.intp, lanes), emit
+
+
+@intrinsic(prefer_literal=True)
+def gather(_: Any, array: Any, index: Any, picks: Any, step: Any, lanes: Any) -> Any:
+    """array.flat[index + picks[:lanes] * step]"""
+    vector = Vector(array.dtype, lanes.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        places = (emit_address(context, builder, picks, args[2], args[1].type(lane)) for lane in range(vector.lanes))
+        return _emit_picks(context, builder, signature, args[0], args[1], args[3], map(builder.load, places))
+
+    return vector(array, types.intp, picks, types.intp, lanes), emit
+
+
+def _emit_picks(context: Any, builder: Any, signature: Any, array: Any, index: Any, step: Any, picks: Any) -> Any:
+    # Single loads, because gather instructions are slower on many CPUs and missing from others.
+    result = context.get_value_type(signature.return_type)(ir.Undefined)
+    for lane, pick in enumerate(picks):
+        address = emit_address(context, builder, signature.args[0], array, builder.add(index, builder.mul(pick, step)))
+        result = builder.insert_element(result, builder.load(address), _INT32(lane))
+    return result
 
 
 @intrinsic

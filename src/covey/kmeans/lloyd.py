@@ -135,7 +135,7 @@ class _Run:
 
     def _size_order(self) -> Array | None:
         sizes = self._totals.weights
-        tie_breakers = self._centres.T[::-1] if len(np.unique(sizes)) < len(sizes) else []
+        tie_breakers = list(self._centres.T[::-1]) if len(np.unique(sizes)) < len(sizes) else []
         order = np.lexsort([*tie_breakers, -sizes])
         return order if (np.diff(order) < 0).any() else None
 

@@ -14,11 +14,11 @@ import numpy as np
 
 from covey import progress
 from covey.blocks import Block, Blocks, MemoryBlocks
-from covey.compute.jit import kernel
+from covey.compute.jit import inline, kernel
 from covey.compute.registers import LANES
 from covey.compute.rows import SPAN, Array, Rows, entries, entry, squared_distance, whole_spans
 from covey.compute.tile import Targets, Tile, as_targets, lower, measure, new_tile, pack
-from covey.compute.vector import full, load, store, total, where_less
+from covey.compute.vector import Lanes, full, load, store, total, where_less
 from covey.kmeans.lloyd import too_few_rows
 from covey.kmeans.totals import Totals, add_rows, means, merge_totals, no_totals
 
@@ -106,8 +106,8 @@ class Seeder:
 
     def _adopt(self, masses: _Masses, candidates: Array, winner: int) -> Array:
         def summarise(block: Block) -> Array:
-            by_stretch = np.zeros(self._n_stretches)
-            _lower_masses(block.rows, block.weights, candidates, winner, masses.of(block), by_stretch)
+            marked, by_stretch = np.empty(block.rows.n_rows, np.int32), np.zeros(self._n_stretches)
+            _lower_masses(block.rows, block.weights, candidates, winner, masses.of(block), marked, by_stretch)
             return by_stretch
 
         return self._blocks.reduce(summarise, operator.iadd)
@@ -116,7 +116,7 @@ class Seeder:
         targets = as_targets(candidates, np.float32)
 
         def summarise(block: Block) -> Array:
-            gains, lanes = np.zeros((len(candidates), LANES)), np.empty((3, LANES))
+            gains, lanes = np.zeros((len(candidates), LANES)), np.empty(LANES)
             tile = new_tile(targets)
             _try_candidates(block.rows, block.every_row, block.weights, targets, tile, masses.of(block), lanes, gains)
             return gains
@@ -185,11 +185,18 @@ def _invert(shares: Array, by_stretch: Array, masses: Array, order: Array, lengt
 
 
 @kernel
-def _lower_masses(rows: Rows, weights: Array, points: Array, winner: int, masses: _Masses, by_stretch: Array) -> None:
+def _lower_masses(
+    rows: Rows, weights: Array, points: Array, winner: int, masses: _Masses, marked: Array, by_stretch: Array
+) -> None:
+    # Listing the marked rows first, without a branch, lets the CPU fetch several of them at once.
+    count = 0
     for row in range(rows.n_rows):
-        if masses.nearer[row] >> winner & 1:
-            mass = weights[row] * squared_distance(rows, row, points, winner)
-            masses.values[row] = min(masses.values[row], mass)
+        marked[np.uintp(count)] = row
+        count += masses.nearer[row] >> winner & 1
+    for row in marked[:count]:
+        at = np.uintp(row)
+        masses.values[at] = min(masses.values[at], weights[at] * squared_distance(rows, row, points, winner))
+    for row in range(rows.n_rows):
         by_stretch[masses.stretches[row]] += masses.values[row]
 
 
@@ -201,16 +208,24 @@ def _try_candidates(
     for first in range(0, rows.n_rows, LANES):
         count = pack(tile, rows, chosen, first, targets)
         measure(tile, targets)
-        for lane in range(LANES):
-            row = np.uintp(tile.rows[lane])
-            lanes[0, lane], lanes[1, lane] = masses.values[row] * (lane < count), weights[row]
-        mass, factor = load(lanes, 0, LANES), load(lanes, LANES, LANES) * (1 / targets.scale**2)
+        mass = _load_some(masses.values, first, count, lanes)
+        factor = _load_some(weights, first, count, lanes) * (1 / targets.scale**2)
         floors, bits = load(tile.floors, 0, LANES), full(lanes, 0, LANES)
         for candidate in range(len(gains)):
             distance = load(tile.distances, candidate * LANES, LANES)
             gain = mass - where_less(distance, 0, 0, distance) * factor
             store(gains, candidate * LANES, load(gains, candidate * LANES, LANES) + where_less(0, gain, gain, 0))
             bits += where_less(mass, lower(distance, floors, targets) * factor, 0, 1 << candidate)
-        store(lanes, 2 * LANES, bits)
+        store(lanes, 0, bits)
         for lane in range(count):
-            masses.nearer[np.uintp(first + lane)] = np.int32(lanes[2, lane])
+            masses.nearer[np.uintp(first + lane)] = np.int32(lanes[lane])
+
+
+@inline
+def _load_some(values: Array, first: int, count: int, spare: Array) -> Lanes:
+    """values[first : first + count], and zeros in the other lanes."""
+    if count == LANES:
+        return load(values, first, LANES)
+    for lane in range(LANES):
+        spare[lane] = values[first + lane] if lane < count else 0
+    return load(spare, 0, LANES)

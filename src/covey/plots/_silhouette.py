@@ -38,6 +38,6 @@ def silhouette_by_k(scores: Mapping[int, float], *, chosen: int | None = None, a
     low, high = min(0, *scores.values()), max(0.1, *scores.values())
     spare = max(0.5, 0.04 * (ks[-1] - ks[0]))
     ax.set(xlim=(ks[0] - spare, ks[-1] + spare), ylim=(low - 0.1 * (high - low) * (low < 0), high + 0.1 * (high - low)))
-    ax.set(xlabel="Number of clusters", ylabel="Mean silhouette (higher is better separated)")
+    ax.set(xlabel="Number of clusters", ylabel="Mean silhouette")
     ax.xaxis.set_major_locator(MaxNLocator(15, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     return ax

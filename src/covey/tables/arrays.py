@@ -21,6 +21,8 @@ def as_matrix(table: Any) -> tuple[NDArray[Any], list[str] | None]:
         frame = nw.from_native(table, eager_only=True)
         names = frame.columns
         _refuse_other_columns(frame)
+        if frame.implementation.is_polars():
+            table = frame.to_numpy()  # check_array would widen float32
     elif isinstance(table, np.ndarray) and table.dtype.kind in "mM":
         raise InputError("X holds dates or durations, not numbers; convert them first.")
     elif isinstance(table, np.ma.MaskedArray):
