@@ -1,14 +1,14 @@
 import io
-from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib as mpl
 import pandas as pd
 import pytest
+from answers import REFERENCE, standardised
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
-DATA = Path(__file__).parents[1] / "reference" / "data"
+DATA = REFERENCE / "data"
 
 
 @pytest.fixture
@@ -35,10 +35,6 @@ def svg(ax):
 def shown(svg):
     """Gives every piece of text in the rendered figure. Parsing also proves the SVG well formed."""
     return lambda: [text.text for text in ElementTree.fromstring(svg()).iterfind(".//{*}text")]
-
-
-def standardised(frame):
-    return (frame - frame.mean()) / frame.std()
 
 
 @pytest.fixture

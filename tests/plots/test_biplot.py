@@ -5,8 +5,8 @@ import pandas as pd
 import polars as pl
 import pytest
 from matplotlib.text import Annotation, Text
-from sklearn.decomposition import PCA
 
+from covey import PCA
 from covey.errors import InputError
 from covey.plots import biplot, cluster_colour
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from matplotlib.colors import to_hex
-from sklearn.cluster import KMeans
 
+from covey import KMeans
 from covey.errors import InputError
 from covey.plots import cluster_colour, cluster_profiles
 

@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from sklearn.decomposition import PCA
 
+from covey import PCA
 from covey.errors import InputError
 from covey.plots import scree
 

@@ -3,12 +3,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.font_manager import fontManager
-from sklearn.cluster import KMeans
-from sklearn.decomposition import PCA
 
+from covey import PCA, KMeans
 from covey.plots import _text, biplot, cluster_profiles
-from covey.plots._text import percent, shorten
-from covey.text import printable
+from covey.plots._text import shorten
+from covey.text import percent, printable
 
 MARKUP = ["$5-$10", r"\$1 $\x$", "<none>", "R&D", "=1+1", "[red]", "_a", "a\nb\x00"]
 

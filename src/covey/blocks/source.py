@@ -11,6 +11,8 @@ from covey.errors import InputError
 
 Part = TypeVar("Part")
 
+_TINY = 1e-140
+
 
 class Block(NamedTuple):
     """A run of consecutive rows."""
@@ -49,6 +51,13 @@ class Blocks(ABC):
             return
         message = self.reduce(self._first_bad_cell, lambda left, right: left or right)
         raise InputError(message or "The values are too large to square; divide the largest columns by a constant.")
+
+    def require_measurable(self, sum_of_squares: float) -> None:
+        """Refuse a table whose `sum_of_squares` is next to nothing only because the squares underflow."""
+        if sum_of_squares < _TINY**2:
+            first = self.take(np.zeros(1, np.intp))
+            if 0 < self.reduce(lambda block: float(np.abs(block.matrix - first).max()), max) < _TINY:
+                raise InputError("The values are too small to square; multiply the table by a constant.")
 
     def _first_bad_cell(self, block: Block) -> str:
         bad = ~np.isfinite(block.matrix)

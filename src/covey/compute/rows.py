@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
 from covey.compute.jit import inline
-from covey.compute.vector import Lanes, full, load, load_strided, total
+from covey.compute.vector import Lanes, full, load, load_strided, total, widen
 
 Array = NDArray[Any]
 
@@ -43,11 +43,11 @@ def entry(rows: Rows, row: int, column: int) -> float:
 
 @inline
 def entries(rows: Rows, row: int, column: int) -> Lanes:
-    """SPAN entries of a row, from `column` on."""
+    """SPAN entries of a row, from `column` on, in float64."""
     start = row * rows.row_step + column * rows.column_step
     if rows.column_step == 1:
-        return load(rows.values, start, SPAN)
-    return load_strided(rows.values, start, rows.column_step, SPAN)
+        return widen(load(rows.values, start, SPAN))
+    return widen(load_strided(rows.values, start, rows.column_step, SPAN))
 
 
 @inline

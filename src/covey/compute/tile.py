@@ -14,7 +14,7 @@ from numpy.typing import DTypeLike
 from covey.compute.jit import inline, kernel
 from covey.compute.registers import LANES, SQUARE, add_outer, panel_width, transpose, zero_panel
 from covey.compute.rows import Array, Rows
-from covey.compute.vector import Lanes, full, gather, load, prefetch, store
+from covey.compute.vector import Lanes, full, gather, load, prefetch, store, widen
 
 _CACHE_LINE = 64
 _TWO_TILES = 2 * LANES
@@ -141,7 +141,7 @@ def _pack_columns(tile: Tile, rows: Rows, targets: Targets, start: int, count: i
             values = load(rows.values, top + tile.rows[0], LANES)
         else:
             values = gather(rows.values, top, tile.rows, rows.row_step, LANES)
-        store(tile.columns, column * LANES, (values - targets.origin[np.uintp(column)]) * targets.scale)
+        store(tile.columns, column * LANES, (widen(values) - targets.origin[np.uintp(column)]) * targets.scale)
 
 
 @inline

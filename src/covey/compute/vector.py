@@ -1,7 +1,7 @@
 """A SIMD value for kernels, in portable LLVM IR: the back end splits it over whatever registers the CPU has.
 
-`+`, `-` and `*` work lane by lane and round as scalars do. A scalar operand is spread over the lanes, and
-float32 meets float64 in float64.
+`+`, `-` and `*` work lane by lane and round as scalars do. A float32 vector meets a float64 vector in float64,
+but a scalar operand takes the vector's precision.
 """
 
 import operator
@@ -103,6 +103,12 @@ def where_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
 
     result: Any = _common_type(left, right, then, otherwise)
     return result(left, right, then, otherwise), _lane_by_lane(select)
+
+
+@intrinsic
+def widen(_: Any, vector: Any) -> Any:
+    """The same values in float64."""
+    return Vector(types.float64, vector.lanes)(vector), _lane_by_lane(lambda builder, value: value)
 
 
 @intrinsic

@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from covey.blocks import Block
 from covey.compute.jit import kernel
 from covey.compute.rows import SPAN, Array, Rows, entries, entry, whole_spans
-from covey.compute.vector import full, load, store, where_less
+from covey.compute.vector import load, store, where_less
 
 _CHUNK_BYTES = 2**19
 _LEAST_CHUNK_ROWS = 1024  # fewer, and adding up the products costs as much as making them
@@ -68,13 +68,13 @@ def centred_chunks(block: Block, mean: Mean, factors: Array, dtype: DTypeLike) -
 def _add_deviations(rows: Rows, weights: Array, origin: Array, sums: Array, absolute_sums: Array) -> None:
     spanned = whole_spans(rows)
     for row in range(rows.n_rows):
-        weight = full(sums, weights[row], SPAN)
+        weight = weights[row]
         for column in range(0, spanned, SPAN):
             values = (entries(rows, row, column) - load(origin, column, SPAN)) * weight
             store(sums, column, load(sums, column, SPAN) + values)
             store(absolute_sums, column, load(absolute_sums, column, SPAN) + where_less(values, 0, 0 - values, values))
         for column in range(spanned, rows.n_columns):
-            value = (entry(rows, row, column) - origin[column]) * weights[row]
+            value = (entry(rows, row, column) - origin[column]) * weight
             sums[column] += value
             absolute_sums[column] += abs(value)
 

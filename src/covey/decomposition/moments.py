@@ -34,6 +34,7 @@ def moments_of(blocks: Blocks, precision: DTypeLike) -> Moments:
     with np.errstate(invalid="ignore", over="ignore"):
         moments = blocks.reduce(summarise, merge_moments)
     blocks.require_finite(moments.scatter)
+    blocks.require_measurable(moments.scatter.trace())
     return moments
 
 

@@ -40,6 +40,7 @@ def weighted_copy(blocks: Blocks, *, scale: bool) -> Standardised:
     rows = rows if counted.all() else rows[counted]
     column_variances = np.einsum("ij,ij->j", rows, rows) / (divisor_for(mean.weight, blocks.n_counted) or 1)
     blocks.require_finite(column_variances)
+    blocks.require_measurable(column_variances.sum())
     scales = scales_for(column_variances, scale)
     if scale:
         rows /= scales

@@ -116,6 +116,7 @@ class _Run:
             offsets -= np.einsum("c,cj->j", weights, offsets) / weights.sum()
             total = about_means.sum() + (weights * np.square(offsets).sum(axis=1)).sum()
             self._blocks.require_finite(total)
+            self._blocks.require_measurable(total)
             self._variation = Variation(within, about_means, float(total))
         return self._variation
 
@@ -152,6 +153,7 @@ class _Run:
             empty = np.flatnonzero(counts == 0)
             rows = farthest_rows(self._blocks, self._centres, self._bounds.labels, len(empty))
             if not len(rows):
+                self._blocks.require_measurable(0)
                 raise too_few_rows(len(counts), len(counts) - len(empty))
             centres = self._centres.astype(np.float64)
             centres[empty[: len(rows)]] = self._blocks.take(rows)

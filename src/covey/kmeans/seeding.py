@@ -57,6 +57,7 @@ class Seeder:
             by_stretch = self._adopt(masses, candidates, winner)
             self._blocks.require_finite(by_stretch.sum())
             if not by_stretch.any():
+                self._blocks.require_measurable(0)
                 raise too_few_rows(self._n_clusters, len(centres))
             candidates = self._draw(masses.values, by_stretch, n_candidates)
             gains = self._gains(masses, candidates)

@@ -10,7 +10,7 @@ import numpy as np
 
 from covey.compute.jit import inline, kernel
 from covey.compute.rows import SPAN, Array, Rows, entries, entry, whole_spans
-from covey.compute.vector import Lanes, exact_multiply_add, full, load, store
+from covey.compute.vector import Lanes, exact_multiply_add, load, store
 
 _UNUSED = -1
 
@@ -75,10 +75,9 @@ def _add(totals: Totals, line: int, column: int, value: float) -> None:
 def add_row(totals: Totals, cluster: int, rows: Rows, row: int, weight: float) -> None:
     """A negative weight takes the row away."""
     line, spanned = _line(totals, cluster), whole_spans(rows)
-    weights = full(totals.sums, weight, SPAN)
     for column in range(0, spanned, SPAN):
         index = line * totals.sums.shape[1] + column
-        sums, lost = _two_sum(load(totals.sums, index, SPAN), entries(rows, row, column) * weights)
+        sums, lost = _two_sum(load(totals.sums, index, SPAN), entries(rows, row, column) * weight)
         store(totals.sums, index, sums)
         store(totals.errors, index, load(totals.errors, index, SPAN) + lost)
     for column in range(spanned, rows.n_columns):

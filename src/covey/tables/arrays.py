@@ -23,6 +23,8 @@ def as_matrix(table: Any) -> tuple[NDArray[Any], list[str] | None]:
         _refuse_other_columns(frame)
         if frame.implementation.is_polars():
             table = frame.to_numpy()  # check_array would widen float32
+        elif nw.Object in frame.schema.values():
+            table = table.where(table.notna(), np.nan)  # pandas' NA among objects is no float
     elif isinstance(table, np.ndarray) and table.dtype.kind in "mM":
         raise InputError("X holds dates or durations, not numbers; convert them first.")
     elif isinstance(table, np.ma.MaskedArray):

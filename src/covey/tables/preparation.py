@@ -127,7 +127,7 @@ def _numbers(column: pl.Series) -> Numbers:
 
 
 def _without_tails(ordered: Floats) -> Floats:
-    count = max(int(_TAIL * len(ordered)), len(ordered) >= 10)
+    count = max(int(_TAIL * len(ordered)), int(len(ordered) >= 10))
     return ordered.clip(ordered[count], ordered[-1 - count])
 
 

@@ -1,0 +1,32 @@
+"""Real tables, and R's answers for them."""
+
+import json
+import os
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+ROOT = Path(__file__).parent.parent
+REFERENCE = ROOT / "tests" / "reference"
+PENGUINS = ROOT / "examples" / "penguins.csv"
+USARRESTS = REFERENCE / "data" / "usarrests.csv"
+MARKUP = ["$5-$10", "<none>", "R&D", "=1+1", "[red]", "_a", "東京"]
+
+
+def from_r(name):
+    """The columns that R analysed, and its answer."""
+    answer = json.loads((REFERENCE / "expected" / f"{name}.json").read_text())
+    return pd.read_csv(REFERENCE / answer["data"])[answer["columns"]], answer
+
+
+def standardised(frame):
+    return (frame - frame.mean()) / frame.std()
+
+
+def outside_table(name):
+    """A table whose licence keeps it out of the project."""
+    path = ROOT.parent / "shared" / "reference" / "data" / name
+    if not path.exists() and not os.environ.get("CI"):
+        pytest.skip(f"{name} is not beside the checkout")
+    return path

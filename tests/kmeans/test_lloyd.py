@@ -1,0 +1,180 @@
+import tracemalloc
+
+import naive
+import numpy as np
+import pytest
+import sklearn.cluster
+from answers import from_r
+from hypothesis import assume, given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import ConvergenceWarning
+
+from covey import InputError, KMeans
+
+INITS = ["k-means++", "random", "random-partition"]
+may_not_converge = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+
+
+def col(values):
+    return np.array(values, float)[:, None]
+
+
+@pytest.mark.parametrize("options", [{}, {"tol": 0}])
+def test_lloyd_agrees_with_r(options):
+    frame, answer = from_r("iris_lloyd")
+    for run in answer["runs"]:
+        model = KMeans(len(run["sizes"]), init=frame.iloc[run["start_rows"]], **options).fit(frame)
+        assert_array_equal(model.labels_, run["labels"])
+        assert_array_equal(model.cluster_sizes_, run["sizes"])
+        assert_allclose(model.cluster_centers_, run["centers"], rtol=1e-12)
+        assert_allclose(model.within_ss_, run["withinss"], rtol=1e-12)
+        assert model.inertia_ == pytest.approx(run["tot_withinss"], rel=1e-12)
+        assert model.n_iter_ == run["iterations"]
+
+
+@st.composite
+def problems(draw):
+    generator = np.random.default_rng(draw(st.integers(0, 2**32)))
+    n, k = draw(st.integers(10, 120)), draw(st.integers(1, 10))
+    if draw(st.booleans()):  # full of ties, which sums of fewer than 8 squares round as NumPy does
+        X = generator.integers(0, 6, (n, draw(st.integers(1, 4))))
+    else:
+        X = generator.normal(size=(n, draw(st.integers(1, 20)))) + 3 * generator.integers(0, 3, (n, 1))
+    dtype, offset = draw(st.sampled_from([("f8", 0), ("f8", 1e9), ("f4", 0), ("f4", 1e3)]))
+    X = np.array(X + offset, dtype, order=draw(st.sampled_from("CF")))
+    weights = 2.0 ** generator.integers(-3, 4, n) * (generator.random(n) < 0.9) if draw(st.booleans()) else np.ones(n)
+    assume(len(np.unique(X[weights > 0], axis=0)) >= k)
+    # Rows drawn with repeats, or pushed far away, leave clusters empty.
+    start = X[generator.integers(n, size=k)] + draw(st.sampled_from([0, 50])) * generator.integers(0, 2, (k, 1))
+    return X, start, weights
+
+
+@may_not_converge
+@given(problems(), st.sampled_from([1, 3, 300]))
+def test_lloyd_agrees_with_a_naive_version(problem, max_steps):
+    X, start, weights = problem
+    model = KMeans(len(start), init=start, tol=0, max_iter=max_steps).fit(X, sample_weight=weights)
+    labels, centres = naive.lloyd(X, start, weights, max_steps)
+    assert_array_equal(model.labels_, labels)
+    assert_array_equal(model.cluster_centers_, centres)
+    assert_array_equal(model.predict(X), labels)
+    assert model.inertia_ == pytest.approx(weights @ naive.squared_distances(X, centres).min(axis=1), rel=1e-12)
+    assert model.score(X, sample_weight=weights) == -model.inertia_
+
+
+@may_not_converge
+@given(problems(), st.sampled_from(INITS), st.sampled_from([1, 300]))
+def test_every_start_ends_with_nearest_labels_and_no_empty_cluster(problem, init, max_steps):
+    X, start, weights = problem
+    model = KMeans(len(start), init=init, n_init=2, tol=0, max_iter=max_steps).fit(X, sample_weight=weights)
+    assert_array_equal(model.labels_, naive.squared_distances(X, model.cluster_centers_).argmin(axis=1))
+    assert_array_equal(model.cluster_sizes_, np.bincount(model.labels_, weights))
+    assert len(model.cluster_sizes_) == len(start)
+    assert model.cluster_sizes_.all()
+    if max_steps > 1:
+        assert (np.diff(model.cluster_sizes_) <= 0).all()
+        assert_array_equal(model.cluster_centers_, naive.lloyd(X, model.cluster_centers_, weights)[1])
+
+
+@pytest.mark.parametrize("tol", [0, 1e-4, 1e-2])
+def test_many_blocks_and_steps_agree_with_scikit_learn(tol):
+    X = np.random.default_rng(0).normal(size=(60_000, 4))
+    X[:, 0] += 3 * (np.arange(len(X)) % 6)
+    ours, theirs = (kind(24, init=X[:24], tol=tol, max_iter=999).fit(X) for kind in (KMeans, sklearn.cluster.KMeans))
+    assert_array_equal(ours.labels_, theirs.labels_)
+    assert_allclose(ours.cluster_centers_, theirs.cluster_centers_, atol=1e-10)
+    assert_allclose(ours.transform(X), theirs.transform(X), atol=1e-8)
+    assert ours.n_iter_ == theirs.n_iter_
+
+
+@may_not_converge
+def test_the_objective_never_rises():
+    X = np.random.default_rng(0).normal(size=(500, 3))
+    inertias = [KMeans(7, init=X[:7], max_iter=steps, tol=0).fit(X).inertia_ for steps in range(1, 30)]
+    assert (np.diff(inertias) <= 0).all()
+    assert inertias[-1] < inertias[0]
+
+
+@may_not_converge
+@pytest.mark.parametrize("max_steps", [1, 300])
+def test_both_forms_of_variation(max_steps):
+    generator = np.random.default_rng(0)
+    X, weights = generator.normal(size=(80, 3)), generator.integers(1, 4, 80)
+    model = KMeans(4, max_iter=max_steps, tol=0).fit(X, sample_weight=weights)
+    for cluster in range(4):
+        rows = np.repeat(X, weights * (model.labels_ == cluster), axis=0)
+        assert model.pairwise_variation_[cluster] == pytest.approx(
+            naive.squared_distances(rows, rows).sum() / len(rows)
+        )
+        assert model.within_ss_[cluster] == pytest.approx(np.square(rows - model.cluster_centers_[cluster]).sum())
+    rows = np.repeat(X, weights, axis=0)
+    assert model.total_ss_ == pytest.approx(np.square(rows - rows.mean(axis=0)).sum())
+
+
+def test_given_labels_start_from_their_means_and_keep_their_numbers():
+    X = np.array([[1.0, 4], [1, 3], [0, 4], [5, 1], [6, 2], [4, 0], [5, 2]])
+    model = KMeans(2, init=[0, 0, 1, 1, 0, 1, 1]).fit(X)
+    assert model.labels_.tolist() == [0, 0, 0, 1, 1, 1, 1]
+    assert_allclose(model.cluster_centers_, [[2 / 3, 11 / 3], [5, 5 / 4]])
+
+
+def test_equal_sizes_are_numbered_by_their_centres():
+    for seed in range(5):
+        assert KMeans(3, random_state=seed).fit_predict(col([20, 21, 0, 1, 10, 11])).tolist() == [2, 2, 0, 0, 1, 1]
+
+
+@pytest.mark.parametrize("init", INITS)
+def test_far_from_zero(init):
+    X = 1.7e9 + col([0, 1, 10, 11])
+    model = KMeans(2, init=init).fit(X)
+    assert model.labels_.tolist() == model.predict(X).tolist() == [0, 0, 1, 1]
+    assert model.inertia_ == 1
+    assert model.transform(X)[0].tolist() == [0.5, 10.5]
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_long_sums_do_not_drift(dtype):
+    model = KMeans(1).fit(np.full((2_000_000, 1), 0.1, dtype))
+    assert model.cluster_centers_.dtype == dtype
+    assert model.cluster_centers_[0, 0] == dtype(0.1)
+    assert model.inertia_ == 0
+
+
+def test_a_huge_row_that_passes_through_a_cluster_leaves_no_trace():
+    X = col([0.1, 0.2, 0.4, 1e17, 3e17, 3.1e17, 3.2e17, 1.3e17, 1.4e17])
+    model = KMeans(3, init=col([0, 2.5e17, 3.2e17]), tol=0).fit(X)
+    assert model.labels_.tolist() == [0, 0, 0, 1, 2, 2, 2, 1, 1]
+    assert model.cluster_centers_[0, 0] == pytest.approx(0.7 / 3, rel=1e-15)
+
+
+@pytest.mark.parametrize("init", [*INITS, col([0, 0.5, 1]), [0, 1, 2] * 3 + [0]])
+def test_too_few_distinct_rows(init):
+    with pytest.raises(InputError, match="3 clusters from only 2 distinct rows"):
+        KMeans(3, init=init).fit(col([0.1] * 5 + [0.7] * 5))
+
+
+def test_an_early_stop_says_so_and_its_labels_are_the_nearest():
+    X = col([0, 1, 2, 3, 10])
+    with pytest.warns(ConvergenceWarning, match="did not converge"):
+        model = KMeans(2, init=col([0, 1]), max_iter=1).fit(X)
+    assert not model.converged_
+    assert "did not converge" in str(model.summary())
+    assert model.labels_.tolist() == model.predict(X).tolist() == [0, 0, 0, 1, 1]
+
+
+def test_a_grid_full_of_ties_is_the_same_on_any_number_of_threads():
+    grid = np.indices((64, 64)).reshape(2, -1).T
+    results = [KMeans(4, n_jobs=n_jobs).fit(grid) for n_jobs in (1, 2, 4)]
+    assert len({(model.labels_.tobytes(), model.cluster_centers_.tobytes(), model.inertia_) for model in results}) == 1
+
+
+@pytest.mark.parametrize(("dtype", "order"), [("f4", "C"), ("f8", "C"), ("f8", "F")])
+def test_the_table_is_not_copied(dtype, order):
+    X = np.array(np.random.default_rng(0).normal(size=(40_000, 128)), dtype, order=order)
+    model = KMeans(5, tol=0.1, n_jobs=2).fit(X[:100])
+    tracemalloc.start()
+    model.fit(X).predict(X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < X.nbytes / 5

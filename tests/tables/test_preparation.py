@@ -1,0 +1,113 @@
+import datetime
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from numpy.testing import assert_allclose
+
+from covey import InputError
+from covey.tables.frames import as_frame
+from covey.tables.preparation import prepare
+from covey.tables.roles import column_roles, role_of
+
+N = 200
+GENERATOR = np.random.default_rng(0)
+SCATTERED = GENERATOR.choice(10**6, N, replace=False)
+
+
+def prepared(**columns):
+    frame = as_frame(pl.DataFrame(columns))
+    return prepare(frame, column_roles(frame))
+
+
+@pytest.mark.parametrize(
+    ("name", "values", "kind", "reason"),
+    [
+        ("price", SCATTERED, "numeric", ""),
+        ("paid", SCATTERED, "numeric", ""),
+        ("number of visits", SCATTERED % 9, "numeric", ""),
+        ("x", GENERATOR.permutation(N) + 500, "id", "identifier"),
+        ("x", np.arange(N) * 1.0, "id", "identifier"),
+        ("x", SCATTERED + 4 * 10**11, "id", "identifier"),
+        ("CustomerID", SCATTERED, "id", "identifier"),
+        ("order_no", SCATTERED, "id", "identifier"),
+        ("zip", SCATTERED % 90 + 10_000, "id", "code"),
+        ("store_id", SCATTERED % 5, "categorical", ""),
+        ("flag", SCATTERED % 2, "categorical", ""),
+        ("flag", SCATTERED % 2 == 0, "categorical", ""),
+        ("flag", ["yes", None] * 100, "categorical", ""),
+        ("x", [f"C{number}" for number in SCATTERED], "id", "identifier"),
+        ("x", [f"the parcel came {number} days late" for number in SCATTERED], "ignored", "free text"),
+        ("x", [f"{number:,}.50" for number in SCATTERED], "ignored", "stored as text"),
+        ("x", [f"2020-01-{number % 9 + 1:02}" for number in SCATTERED], "ignored", "dates"),
+        ("x", [f"{number % 9 + 1} March 2020" for number in SCATTERED], "ignored", "dates"),
+        ("x", [datetime.date(2020, 1, 1)] * N, "ignored", "dates"),
+        ("x", [0.1] * N, "ignored", "the same"),
+        ("x", ["a"] * N, "ignored", "the same"),
+        ("x", [None] * N, "ignored", "empty"),
+        ("x", [[1, 2]] * N, "ignored", "neither"),
+    ],
+)
+def test_roles(name, values, kind, reason):
+    role = role_of(pl.Series(name, values))
+    assert role.kind == kind
+    assert reason in role.reason
+
+
+def test_a_plain_column_becomes_z_scores_whatever_its_unit_and_offset():
+    values = GENERATOR.normal(size=N)
+    for column in values, values * 1e-9, values + 1.7e9:
+        scores = prepared(x=column).matrix[:, 0]
+        assert_allclose(scores - scores.mean(), (values - values.mean()) / values.std(), atol=0.02)
+
+
+def test_skew_is_logged_outliers_are_capped_and_gaps_take_the_median():
+    normal = GENERATOR.normal(size=N)
+    result = prepared(skewed=np.exp(2 * normal), wild=np.r_[1e9, normal[1:]], gappy=np.r_[np.nan, normal[1:]])
+    assert np.corrcoef(result.matrix[:, 0], normal)[0, 1] > 0.999
+    assert (result.matrix[0, 1], result.columns[1].n_capped) == (4, 1)
+    assert result.matrix[1:, 1].std() == pytest.approx(1, abs=0.1)
+    assert result.matrix[0, 2] == np.median(result.matrix[1:, 2])
+
+
+def test_a_sparse_column_keeps_its_few_values():
+    result = prepared(claims=np.r_[np.zeros(N - 3), 5, 70, 900])
+    assert (np.diff(result.matrix[-4:, 0]) > 0).all()
+
+
+def test_rare_levels_are_pooled_and_missing_is_a_level():
+    result = prepared(x=["a"] * 100 + ["b"] * 60 + [None] * 38 + ["c", "d"])
+    assert result.names == ["x = a", "x = b", "x = (missing)", "x = (other)"]
+    assert result.matrix.sum(axis=0).tolist() == [100, 60, 38, 2]
+
+
+def test_shared_level_names_get_distinct_keys():
+    columns = {"a": ["b = c", "no"] * 5, "a = b": ["c", "no"] * 5, "z": ["(missing)", None] * 5}
+    result = prepared(**columns)
+    assert len(set(result.names)) == result.matrix.shape[1] == 6
+    assert (result.matrix.sum(axis=0) == 5).all()
+
+
+def test_every_kind_of_missing_value_in_pandas_is_null():
+    frame = as_frame(
+        pd.DataFrame(
+            {
+                "text": pd.Series(["NA", None, np.nan, pd.NA], dtype=object),
+                "whole": pd.array([2**60 + 1, None, 2, 3]),
+                "mixed": [1, 2.5, None, pd.NA],
+                "coded": pd.Categorical([1, 2, None, 1]),
+                "day": pd.to_datetime(["2020-01-01", None, None, None]),
+            }
+        ).set_axis(list("wxyz"))
+    )
+    assert frame.null_count().row(0) == (0, 3, 1, 2, 1, 3)
+    assert frame.row(0) == ("w", "NA", 2**60 + 1, 1.0, "1", datetime.datetime(2020, 1, 1))
+    assert frame["mixed"][1] == 2.5
+
+
+def test_an_infinite_value_and_a_table_with_nothing_to_use_are_refused():
+    with pytest.raises(InputError, match="Column 'x' has an infinite value in row 2"):
+        prepared(x=[1.0, np.inf, 3.0])
+    with pytest.raises(InputError, match=r"No column is left to analyse: 'x' \(the same in every row\)"):
+        prepared(x=[1, 1, 1])

@@ -1,0 +1,82 @@
+import base64
+import html
+import json
+import re
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from answers import MARKUP, PENGUINS
+
+from covey import InputError, analysis, analyze
+
+
+@pytest.fixture(scope="module")
+def penguins():
+    return analyze(PENGUINS)
+
+
+def pictures(page):
+    return [base64.b64decode(data) for data in re.findall(r'src="data:image/svg\+xml;base64,([^"]*)"', page)]
+
+
+def test_the_three_files_agree(penguins, tmp_path):
+    settings = dict(matplotlib.rcParams.copy())
+    page = penguins.write(tmp_path / "new" / "folder").read_text("utf-8")
+    rows, summary = (
+        pl.read_csv(tmp_path / "new/folder/rows.csv"),
+        json.loads((tmp_path / "new/folder/summary.json").read_text()),
+    )
+    assert rows[:, :8].equals(pl.read_csv(PENGUINS, null_values="NA"))
+    assert rows.columns[8:] == ["cluster", "PC1", "PC2", "PC3", "PC4", "PC5"]
+    assert rows["cluster"].to_list() == penguins.labels.tolist()
+    assert (summary["rows"], summary["n_clusters"]) == (344, penguins.n_clusters)
+    assert summary["cluster_sizes"] == np.bincount(penguins.labels).tolist()
+    assert (summary["columns"]["island"], summary["columns"]["body_mass_g"]) == ("categorical", "numeric")
+    assert all(f"{size} rows" in page for size in summary["cluster_sizes"])
+    assert len(pictures(page)) == 4
+    assert not re.search(r"https?:|<script|<link", page)
+    assert str(PENGUINS.parent) not in page
+    assert dict(matplotlib.rcParams.copy()) == settings
+
+
+def test_text_stays_text(tmp_path):
+    levels, attack = [*MARKUP, "\x1b[2J"], '<script>alert("x")</script>'
+    result = analyze(pl.DataFrame({attack: levels * 10, "cluster": np.tile(np.arange(8.0), 10)}), n_clusters=8)
+    page = result.write(tmp_path).read_text("utf-8")
+    drawn = " ".join(text for picture in pictures(page) for text in ElementTree.fromstring(picture).itertext())
+    for level in MARKUP:
+        assert f": {html.escape(level)}</th>" in page
+        assert level in drawn
+        assert level in str(result)
+    assert "<script" not in page + result._repr_html_()
+    assert "\x1b" not in page + str(result)
+    rows = pd.read_csv(tmp_path / "rows.csv")
+    assert list(rows)[:3] == [attack, "cluster (2)", "cluster"]
+    assert rows[attack][3] == "'=1+1"
+
+
+def test_only_an_earlier_analysis_is_replaced(penguins, tmp_path):
+    first = penguins.write(tmp_path / "ours").read_bytes()
+    assert penguins.write(tmp_path / "ours").read_bytes() == first
+    with pytest.raises(InputError, match="is the table being read"):
+        analyze(tmp_path / "ours" / "rows.csv").write(tmp_path / "ours")
+    (tmp_path / "report.html").write_text("my own")
+    with pytest.raises(InputError, match="not from an earlier analysis"):
+        penguins.write(tmp_path)
+    assert (tmp_path / "report.html").read_text() == "my own"
+
+
+def test_a_failed_write_leaves_the_earlier_files_whole(penguins, tmp_path, monkeypatch):
+    def full_disk(*_):
+        raise OSError("No space left on device")
+
+    analyze(PENGUINS, n_clusters=4).write(tmp_path)
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    monkeypatch.setattr(analysis, "write_csv", full_disk)
+    with pytest.raises(OSError, match="No space"):
+        penguins.write(tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

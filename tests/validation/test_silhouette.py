@@ -1,0 +1,35 @@
+import numpy as np
+import pytest
+import sklearn.metrics
+from answers import from_r, standardised
+from numpy.testing import assert_allclose
+
+from covey import InputError, silhouette_samples, silhouette_score
+
+
+def test_agrees_with_r():
+    frame, answer = from_r("usarrests_silhouette")
+    for partition in (partition for by_k in answer["partitions"].values() for partition in by_k.values()):
+        assert_allclose(silhouette_samples(standardised(frame), partition["labels"]), partition["widths"], atol=1e-10)
+        assert silhouette_score(standardised(frame), partition["labels"]) == pytest.approx(partition["mean_width"])
+
+
+def test_agrees_with_scikit_learn_over_many_blocks_with_text_labels_and_a_lone_row():
+    generator = np.random.default_rng(0)
+    X, labels = generator.normal(size=(2500, 19)), generator.choice(["a", "b", "c"], 2500)
+    labels[77] = "z"
+    assert_allclose(silhouette_samples(X, labels), sklearn.metrics.silhouette_samples(X, labels), atol=1e-10)
+
+
+def test_far_from_zero():
+    widths = silhouette_samples(1.7e9 + np.array([[0], [1], [10], [11]]), [0, 0, 1, 1])
+    assert_allclose(widths, [0.9048, 0.8947, 0.8947, 0.9048], atol=5e-5)
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [([0, 1], "X has 3 rows"), ([1, 1, 1], "at least 2"), ([0, 1, np.nan], "missing"), (["a", None, "b"], "missing")],
+)
+def test_bad_labels(labels, cause):
+    with pytest.raises(InputError, match=cause):
+        silhouette_samples(np.eye(3), labels)
