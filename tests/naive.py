@@ -28,8 +28,9 @@ def lloyd(X, centres, weights=None, max_steps=300):
             if not len(empty):
                 return labels
             own = distances.min(axis=1) * (weights > 0)
-            farthest = [row for row in np.argsort(-own, kind="stable")[: len(empty)] if own[row] > 0]
-            centres[empty[: len(farthest)]] = X[farthest]
+            ranked = sorted({(-distance, *row) for distance, row in zip(own, X, strict=True) if distance > 0})
+            farthest = [row for _, *row in ranked[: len(empty)]]
+            centres[empty[: len(farthest)]] = farthest
 
     labels = assign()
     for _ in range(max_steps):

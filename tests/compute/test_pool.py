@@ -79,6 +79,16 @@ def test_any_number_of_threads_and_concurrent_fits_give_the_same_bits():
         assert all(result == expected for result in callers.map(fit, [2, 3, 4]))
 
 
+def test_work_that_outlives_the_main_thread_finishes(python):
+    code = """
+import threading
+from covey.compute.pool import run_in_order
+
+threading.Thread(target=lambda: (threading.main_thread().join(), run_in_order(abs, [1, -2], print, 2))).start()
+"""
+    assert python(code).split() == ["1", "2"]
+
+
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
 @pytest.mark.filterwarnings("ignore:.*fork.*")
 def test_a_forked_child_gives_the_same_bits():

@@ -198,7 +198,7 @@ def test_a_constant_column_is_named_and_a_tiny_one_is_scaled(dtype):
     frame = pd.DataFrame({"flat": np.full(1000, 0.1), "tiny": np.arange(1000) * 1e-20}).astype(dtype)
     model = PCA(scale=True).fit(frame)
     assert model.constant_columns_.tolist() == ["flat"]
-    assert "Constant, so left out of the components: 'flat'" in str(model.summary())
+    assert "Constant, so without effect on the components: 'flat'" in str(model.summary())
     assert_allclose(model.explained_variance_, [1, 0], rtol=1e-6)
     assert_array_equal(model.components_, [[0, 1], [1, 0]])
 
@@ -212,6 +212,37 @@ def test_whitening_does_not_blow_up_an_empty_direction(method, dtype):
     assert model.explained_variance_[-1] == 0
     assert_allclose(model.transform(X).std(axis=0, ddof=1), [1, 1, 1, 1, 0], atol=1e-5)
     assert "exact combinations" in str(model.summary())
+
+
+@pytest.mark.parametrize("unit", [30, 300, 1000, 3000])
+def test_a_total_column_makes_no_component_whatever_the_units(unit):
+    for seed in range(30):
+        X = np.random.default_rng(seed).integers(0, 100, (500, 3)) * [1.0, unit, 1]
+        assert np.count_nonzero(PCA().fit(np.column_stack([X, X[:, 0] + X[:, 1]])).explained_variance_) == 3
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+def test_tall_and_wide_tables_agree_on_the_rank(dtype):
+    X = (table((20, 2)) @ table((2, 50), 1)).astype(dtype)
+    assert PCA().fit(X).n_components_ == np.count_nonzero(PCA().fit(X.T).explained_variance_) == 2
+
+
+def test_a_faint_float32_component_survives_a_later_batch():
+    X = (table((2000, 2)) @ [[1, 1], [0, 0.002]]).astype(np.float32)
+    expected = naive.pca(X.astype(float))[0]
+    assert_allclose(PCA().fit(X[:1000]).partial_fit(X[1000:]).explained_variance_, expected, rtol=1e-7)
+
+
+def test_the_variance_left_over_is_exact_beside_a_huge_column():
+    X = table((500, 4)) * [1, 1e9, 1, 1]
+    assert PCA(1).fit(X).noise_variance_ == pytest.approx(naive.pca(X[:, [1, 0, 2, 3]])[0][1:].mean(), rel=1e-8)
+
+
+@pytest.mark.parametrize("weight", [1e-50, 1e36])
+def test_the_size_of_the_weights_does_not_matter_in_float32(weight):
+    X = table((200, 3)).astype(np.float32)
+    shares = PCA().fit(X, sample_weight=np.full(200, weight)).explained_variance_ratio_
+    assert_allclose(shares, PCA().fit(X).explained_variance_ratio_, rtol=1e-5)
 
 
 def test_a_share_that_is_met_exactly_is_met_and_ties_are_noted():

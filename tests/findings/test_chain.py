@@ -53,7 +53,7 @@ def test_a_path_a_frame_and_shuffled_rows_give_the_same_segments():
 
 
 def test_noise_is_not_sold_as_groups():
-    assert "overlap heavily" in analyze(np.random.default_rng(0).normal(size=(500, 6))).findings.assessment
+    assert "not as distinct groups" in analyze(np.random.default_rng(0).normal(size=(500, 6))).findings.assessment
 
 
 def test_no_elbow():

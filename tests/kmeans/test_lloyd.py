@@ -43,7 +43,7 @@ def problems(draw):
         X = generator.normal(size=(n, draw(st.integers(1, 20)))) + 3 * generator.integers(0, 3, (n, 1))
     dtype, offset = draw(st.sampled_from([("f8", 0), ("f8", 1e9), ("f4", 0), ("f4", 1e3)]))
     X = np.array(X + offset, dtype, order=draw(st.sampled_from("CF")))
-    weights = 2.0 ** generator.integers(-3, 4, n) * (generator.random(n) < 0.9) if draw(st.booleans()) else np.ones(n)
+    weights = generator.lognormal(size=n) * (generator.random(n) < 0.9) if draw(st.booleans()) else np.ones(n)
     assume(len(np.unique(X[weights > 0], axis=0)) >= k)
     # Rows drawn with repeats, or pushed far away, leave clusters empty.
     start = X[generator.integers(n, size=k)] + draw(st.sampled_from([0, 50])) * generator.integers(0, 2, (k, 1))
@@ -69,9 +69,10 @@ def test_every_start_ends_with_nearest_labels_and_no_empty_cluster(problem, init
     X, start, weights = problem
     model = KMeans(len(start), init=init, n_init=2, tol=0, max_iter=max_steps).fit(X, sample_weight=weights)
     assert_array_equal(model.labels_, naive.squared_distances(X, model.cluster_centers_).argmin(axis=1))
-    assert_array_equal(model.cluster_sizes_, np.bincount(model.labels_, weights))
+    assert_allclose(model.cluster_sizes_, np.bincount(model.labels_, weights))
     assert len(model.cluster_sizes_) == len(start)
     assert model.cluster_sizes_.all()
+    assert model.inertia_ in model.start_inertias_
     if max_steps > 1:
         assert (np.diff(model.cluster_sizes_) <= 0).all()
         assert_array_equal(model.cluster_centers_, naive.lloyd(X, model.cluster_centers_, weights)[1])
@@ -141,11 +142,18 @@ def test_long_sums_do_not_drift(dtype):
     assert model.inertia_ == 0
 
 
-def test_a_huge_row_that_passes_through_a_cluster_leaves_no_trace():
-    X = col([0.1, 0.2, 0.4, 1e17, 3e17, 3.1e17, 3.2e17, 1.3e17, 1.4e17])
-    model = KMeans(3, init=col([0, 2.5e17, 3.2e17]), tol=0).fit(X)
-    assert model.labels_.tolist() == [0, 0, 0, 1, 2, 2, 2, 1, 1]
-    assert model.cluster_centers_[0, 0] == pytest.approx(0.7 / 3, rel=1e-15)
+def test_the_weighted_mean_of_equal_values_is_that_value():
+    X = np.tile([0.1, 1.7e18, 0.7], (30, 3))
+    assert KMeans(1).fit(X, sample_weight=np.random.default_rng(0).random(30)).inertia_ == 0
+
+
+@pytest.mark.parametrize("size", [1e20, 1e37, 1e100])
+def test_fill_values_that_pass_through_a_cluster_leave_no_trace(size):
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(1000, 1)) + 10
+    X[:100, 0] = size * generator.uniform(2, 5, 100)
+    model = KMeans(2, init=X[[500, X.argmax()]], tol=0).fit(X)
+    assert model.cluster_centers_[0, 0] == pytest.approx(X[100:].mean(), rel=1e-14)
 
 
 @pytest.mark.parametrize("init", [*INITS, col([0, 0.5, 1]), [0, 1, 2] * 3 + [0]])

@@ -32,6 +32,15 @@ def test_the_order_of_the_rows_does_not_matter_but_the_seed_does(init):
     assert KMeans(12, init=init, n_init=2, random_state=1).fit(X).inertia_ != model.inertia_
 
 
+@pytest.mark.parametrize("init", INITS)
+def test_ties_and_a_column_far_from_zero_do_not_let_the_order_in(init):
+    for seed in range(40):
+        generator = np.random.default_rng(seed)
+        X = np.column_stack([generator.integers(0, 4, (40, 2)), np.full(40, 1.7e18)])
+        first, second = (KMeans(5, init=init, n_init=1).fit(rows) for rows in (X, generator.permutation(X)))
+        assert_array_equal(first.cluster_centers_, second.cluster_centers_)
+
+
 def test_a_weight_is_a_repeated_row():
     generator = np.random.default_rng(0)
     X, weights = generator.normal(size=(500, 3)), generator.integers(0, 5, 500)

@@ -1,11 +1,12 @@
 """Blocks that are views of an array in memory, worked on by the thread pool."""
 
+import itertools
 from collections.abc import Callable, Sequence
-from itertools import pairwise
 from typing import final
 
 import numpy as np
 
+from covey import progress
 from covey.blocks.source import Block, Blocks, Part
 from covey.compute.pool import run_in_order, thread_count
 from covey.compute.rows import Array, as_rows
@@ -47,7 +48,7 @@ class MemoryBlocks(Blocks):
         longest = -(-self.n_rows // count)
         ones, every_row = np.ones(longest), np.arange(longest)
         self._blocks = []
-        for start, stop in pairwise(edges):
+        for start, stop in itertools.pairwise(edges):
             part, size = matrix[start:stop], stop - start
             part_weights = ones[:size] if weights is None else weights[start:stop]
             self._blocks.append(Block(slice(start, stop), part, as_rows(part), part_weights, every_row[:size]))
@@ -56,9 +57,11 @@ class MemoryBlocks(Blocks):
         if len(self._blocks) == 1:
             return summarise(self._blocks[0])
         merged: list[Part] = []
+        numbers = itertools.count(1)
 
         def collect(part: Part) -> None:
             merged.append(merge(merged.pop(), part) if merged else part)
+            progress.step(f"block {next(numbers)} of {len(self._blocks)}")
 
         run_in_order(summarise, self._blocks, collect, self.n_threads)
         return merged[0]

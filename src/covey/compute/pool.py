@@ -6,7 +6,7 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
@@ -75,8 +75,10 @@ def run_in_order(
             waiting.clear()  # after an error, the other threads stop too
 
     # A copy of the context carries NumPy's error settings and the progress listener to each thread.
-    n_helpers = min(n_threads, len(items)) - 1
-    helpers = [_shared.executor.submit(contextvars.copy_context().run, take_turns) for _ in range(n_helpers)]
+    helpers = []
+    with suppress(RuntimeError):  # Python starts no thread once it is shutting down; the caller then does it all
+        for _ in range(min(n_threads, len(items)) - 1):
+            helpers.append(_shared.executor.submit(contextvars.copy_context().run, take_turns))
     try:
         take_turns()
     finally:

@@ -44,14 +44,18 @@ class Tile(NamedTuple):
     results: Array  # two lines for the caller
 
 
+def typical_row(matrix: Array) -> Array:
+    """The median of a few rows, in float64. One far row would pull a mean away from all the others."""
+    sample = np.sort(matrix[:: -(-len(matrix) // 9)], axis=0)
+    return np.array(sample[len(sample) // 2], np.float64)
+
+
 def as_targets(points: Array, precision: DTypeLike) -> Targets:
     """Prepare `points` for a tile that computes in float32 or float64."""
     points = np.array(points, np.float64, order="C")
     n_points, n_columns = points.shape
     info = np.finfo(precision if n_columns <= _WIDEST_FLOAT32 else np.float64)
-    # A median, because one far point would pull a mean away from all the others.
-    sample = np.sort(points[:: -(-n_points // 9)], axis=0)
-    origin = sample[len(sample) // 2]
+    origin = typical_row(points)
     factors = np.zeros((n_points + panel_width(info.dtype.itemsize), n_columns), info.dtype)
     norms = np.zeros(len(factors), info.dtype)
     scale = _place_targets(points, origin, factors, norms)

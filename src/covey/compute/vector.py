@@ -214,6 +214,8 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def exact_multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
-    """left × right + addend for float64 scalars, rounded once on every CPU."""
+    """left × right + addend, rounded once on every CPU, and slow on some. For vectors and float64 scalars."""
+    if vector := _common_type(left, right, addend):
+        return vector(left, right, addend), _lane_by_lane(lambda builder, *values: emit_call(builder, "fma", *values))
     signature = types.float64(types.float64, types.float64, types.float64)
     return signature, lambda context, builder, signature, args: builder.fma(*args)

@@ -17,6 +17,12 @@ class Moments:
     scatter: Array  # Σ weight × (row − mean)(row − mean)ᵀ
     n_counted: int  # rows whose weight is not zero
     rounding: float  # of the products
+    noise: float  # of the input; see `input_noise`
+
+
+def input_noise(dtype: DTypeLike) -> float:
+    """The share of the columns' variance that is left when they cancel but for the rounding of their values."""
+    return (10 * float(np.finfo(dtype).eps)) ** 2
 
 
 def moments_of(blocks: Blocks, precision: DTypeLike) -> Moments:
@@ -25,11 +31,12 @@ def moments_of(blocks: Blocks, precision: DTypeLike) -> Moments:
     def summarise(block: Block) -> Moments:
         mean, spread = block_mean(block)
         # Powers of two bring every column near 1 without rounding, so that no float32 product overflows.
-        units = np.ldexp(1.0, np.frexp(spread)[1].clip(-500, 500))
+        units = np.ldexp(1.0, np.frexp(spread * np.sqrt(mean.weight / len(block.weights)))[1].clip(-500, 500))
         scatter = _products(block, mean, 1 / units, precision)
         scatter *= units
         scatter *= units[:, None]
-        return Moments(mean, scatter, int(np.count_nonzero(block.weights)), float(np.finfo(precision).eps))
+        n_counted = int(np.count_nonzero(block.weights))
+        return Moments(mean, scatter, n_counted, float(np.finfo(precision).eps), input_noise(blocks.dtype))
 
     with np.errstate(invalid="ignore", over="ignore"):
         moments = blocks.reduce(summarise, merge_moments)
@@ -44,19 +51,14 @@ def merge_moments(left: Moments, right: Moments) -> Moments:
     gap = left.mean.distance_to(right.mean) * np.sqrt(left.mean.weight / (mean.weight or 1) * right.mean.weight)
     scatter += right.scatter
     scatter += np.outer(gap, gap)
-    return Moments(mean, scatter, left.n_counted + right.n_counted, max(left.rounding, right.rounding))
+    rounding, noise = max(left.rounding, right.rounding), max(left.noise, right.noise)
+    return Moments(mean, scatter, left.n_counted + right.n_counted, rounding, noise)
 
 
 def scatter_along(blocks: Blocks, moments: Moments, axes: Array) -> Array:
     """axesᵀ × scatter × axes, measured afresh from the rows: far more exact where the rows hardly vary."""
-    units = np.sqrt(np.diag(moments.scatter))
-    axes = axes * units[:, None]
-    size = np.abs(axes).max()
-    factors, axes = np.divide(1, units, out=np.zeros_like(units), where=units > 0), (axes / size).astype(blocks.dtype)
-    return (
-        blocks.reduce(lambda block: _products(block, moments.mean, factors, blocks.dtype, axes), operator.iadd)
-        * size**2
-    )
+    ones = np.ones(blocks.n_columns)
+    return blocks.reduce(lambda block: _products(block, moments.mean, ones, np.float64, axes), operator.iadd)
 
 
 def _products(block: Block, mean: Mean, factors: Array, precision: DTypeLike, axes: Array | None = None) -> Array:

@@ -19,7 +19,7 @@ def notes_on(result: Decomposition, columns: Sequence[str]) -> list[str]:
     notes = []
 
     if constant := [name for name, spread in zip(columns, spreads, strict=True) if spread == 0]:
-        notes.append(f"Constant, so left out of the components: {quoted(constant)}.")
+        notes.append(f"Constant, so without effect on the components: {quoted(constant)}.")
 
     if n_varying > 1 and spreads.max() > 4 * (spreads.sum() - spreads.max()):
         notes.append(

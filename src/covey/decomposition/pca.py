@@ -50,7 +50,7 @@ class PCA(Transformer):
     components_, explained_variance_, explained_variance_ratio_, singular_values_, noise_variance_, mean_,
     n_components_, n_samples_, n_features_in_, feature_names_in_ : as in scikit-learn, in float64
     scale_ : what each column is divided by: its standard deviation with `scale`, otherwise 1
-    constant_columns_ : names of the columns that never vary; they are not scaled and load on no component
+    constant_columns_ : names of the columns that never vary; they are not scaled, and add no variance
     """
 
     _seen: Moments | _HeldRows | None
@@ -80,7 +80,7 @@ class PCA(Transformer):
             moments = moments_of(blocks, blocks.dtype) if blocks.n_counted > blocks.n_columns else None
             result = self._decompose(moments, blocks)
         self._check_columns(X, blocks, reset=True)
-        self._seen = moments
+        self._seen = result.moments
         return self._publish(result)
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:

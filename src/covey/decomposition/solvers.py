@@ -9,7 +9,7 @@ import numpy as np
 from covey.blocks import Blocks, MemoryBlocks
 from covey.compute.rows import Array
 from covey.decomposition.centring import Mean
-from covey.decomposition.moments import Moments, scatter_along
+from covey.decomposition.moments import Moments, input_noise, moments_of, scatter_along
 from covey.decomposition.standardising import divisor_for, scales_for, weighted_copy
 
 # From the variances of all components, largest first, to how many to keep.
@@ -28,6 +28,7 @@ class Decomposition:
     scale: Array
     variances: Array  # of all min(n − 1, p) components; 0 beyond the rank
     axes: Array  # the kept ones, as rows
+    moments: Moments | None = None  # of a tall table
 
 
 def decompose_tall(moments: Moments, blocks: Blocks | None, *, scale: bool, choose: Chooser) -> Decomposition:
@@ -49,19 +50,27 @@ def decompose_tall(moments: Moments, blocks: Blocks | None, *, scale: bool, choo
     axes[column_variances == 0, range(len(varying), len(scales))] = 1
 
     # Eigenvalues are exact only beside the largest. So decompose the faint directions again, on their own.
-    first, needed = 0, min(choose(variances), len(varying))
-    while first < needed and variances[first] > _NEGLIGIBLE * variances[0]:
+    # The first dropped one is needed too, for the variance that is left over.
+    first, needed, floor = 0, min(choose(variances) + 1, len(varying)), _NEGLIGIBLE * variances[0]
+    while first < needed and (largest := variances[first]) > floor:
         first += _n_resolved(variances[first:], moments.rounding)
-        if first < needed:
-            faint = slice(first, len(varying))
-            variances[faint], rotation = _eigen(covariance_along(axes[:, faint]))
-            axes[:, faint] = axes[:, faint] @ rotation
+        if first >= needed:
+            break
+        if blocks is not None and moments.rounding > _EPSILON:
+            return decompose_tall(moments_of(blocks, np.float64), blocks, scale=scale, choose=choose)
+        # This much of the last resolved component may have leaked into the faint directions.
+        floor = max(floor, (30 * _EPSILON) ** 2 * largest * (largest / variances[first - 1]))
+        faint = slice(first, len(varying))
+        variances[faint], rotation = _eigen(covariance_along(axes[:, faint]))
+        axes[:, faint] = axes[:, faint] @ rotation
 
-    noise = 100 * moments.rounding if blocks is None else (100 * moments.rounding) ** 2
-    variances = _without_noise(variances, noise * ((column_variances / scales**2) @ np.square(axes)))
+    noise = max(moments.noise, 100 * moments.rounding if blocks is None else 0)
+    variances[variances <= np.maximum(floor, noise * (column_variances / scales**2) @ np.square(axes))] = 0
     order = np.argsort(-variances, kind="stable")
     kept = _with_fixed_signs(axes.T[order[: choose(variances[order])]], moments.rounding)
-    return Decomposition(moments.mean, moments.n_counted, divisor, column_variances, scales, variances[order], kept)
+    return Decomposition(
+        moments.mean, moments.n_counted, divisor, column_variances, scales, variances[order], kept, moments
+    )
 
 
 def decompose_wide(blocks: Blocks, *, scale: bool, choose: Chooser, n_jobs: int | None) -> Decomposition:
@@ -76,9 +85,13 @@ def decompose_wide(blocks: Blocks, *, scale: bool, choose: Chooser, n_jobs: int 
         axes, recipe = np.empty((n_kept, blocks.n_columns)), (row_axes[:, :n_kept] / np.sqrt(squares[:n_kept])).T
         columns.map(lambda block: np.matmul(recipe, block.matrix.T, out=axes[:, block.span]))
     else:
-        columns_first, singular_values, _ = np.linalg.svd(centred.T, full_matrices=False)
-        variances = _without_noise(singular_values[:-1] ** 2 / divisor, 0.0)
-        axes = columns_first.T[: choose(variances)].copy()
+        vectors, singular_values, _ = np.linalg.svd(centred.T, full_matrices=False)
+        variances, axes = singular_values[:-1] ** 2 / divisor, vectors.T[:-1]
+        noise = input_noise(blocks.dtype) * np.square(axes) @ (column_variances / scales**2)
+        variances[variances <= np.maximum(noise, _NEGLIGIBLE * variances[0])] = 0
+        order = np.argsort(-variances, kind="stable")
+        variances = variances[order]
+        axes = axes[order[: choose(variances)]]
     axes = _with_fixed_signs(axes, _EPSILON)
     return Decomposition(mean, blocks.n_counted, divisor, column_variances, scales, variances, axes)
 
@@ -89,12 +102,8 @@ def _eigen(symmetric: Array) -> tuple[Array, Array]:
 
 
 def _n_resolved(variances: Array, rounding: float) -> int:
-    """How many keep 60% of their digits beside the first: nine in float64, four in float32."""
+    """How many keep 60% of their digits beside the first."""
     return int(np.count_nonzero(variances >= variances[0] * rounding**0.4))
-
-
-def _without_noise(variances: Array, noise: Array | float) -> Array:
-    return np.where(variances > np.maximum(noise, _NEGLIGIBLE * variances[0]), variances, 0)
 
 
 def _with_fixed_signs(axes: Array, rounding: float) -> Array:

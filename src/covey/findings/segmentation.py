@@ -18,6 +18,7 @@ _FITTED_ROWS = 20_000
 _SCORED_ROWS = 5_000  # silhouettes take time quadratic in the rows
 _MOST_STEPS = 1000
 _CLEAR_LEAD = 0.01
+_BORDERLINE = 0.1  # a silhouette below this: the next cluster is at most a ninth farther than the row's own
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Segmentation:
     was_asked: bool
     silhouettes: dict[int, float]  # mean, by number of clusters
     cluster_silhouettes: list[float | None]  # None for a cluster with no scored row
+    borderline_share: float
     n_fitted: int  # rows on which each number of clusters was tried
     n_scored: int  # rows behind the silhouettes
 
@@ -78,7 +80,8 @@ def segment(prepared: Prepared, n_clusters: int | None, seed: int) -> Segmentati
         labels = kmeans.labels_[fitted[scored]]
         widths = _widths(scored_rows, labels)
     by_cluster = [float(widths[labels == c].mean()) if c in labels else None for c in range(chosen)]
-    return Segmentation(kmeans, n_clusters is not None, silhouettes, by_cluster, len(fitted), len(scored))
+    borderline = float(np.mean(widths < _BORDERLINE))
+    return Segmentation(kmeans, n_clusters is not None, silhouettes, by_cluster, borderline, len(fitted), len(scored))
 
 
 def _sample(generator: np.random.Generator, n_rows: int, most: int) -> Array:

@@ -18,17 +18,18 @@ class ColumnFacts(NamedTuple):
 
 
 def separation(silhouette: float) -> str:
-    """Kaufman and Rousseeuw's bands for the mean silhouette, in plain words."""
-    return "well separated" if silhouette > 0.5 else "weakly separated" if silhouette > 0.25 else "overlapping"
+    """A mean silhouette in plain words, with Kaufman and Rousseeuw's cut-offs."""
+    return "well separated" if silhouette > 0.5 else "partly separated" if silhouette > 0.25 else "overlapping"
 
 
 def assessment(segmentation: Segmentation) -> str:
-    meaning = {
-        "well separated": "The segments are well separated: most rows are much closer to their own than to any other.",
-        "weakly separated": "The segments are weakly separated: many rows lie nearly as close to a second segment.",
-        "overlapping": "The segments overlap heavily: read them as convenient slices, not as distinct groups.",
-    }[separation(segmentation.silhouette)]
-    return f"{meaning} Their silhouette is {segmentation.silhouette:z.2f}, where 0 is no separation and 1 is complete."
+    word = separation(segmentation.silhouette)
+    advice = " Read them as convenient slices, not as distinct groups." if word == "overlapping" else ""
+    return (
+        f"The segments are {word}: they score {segmentation.silhouette:z.2f} on a scale from 0 to 1, and "
+        f"{percent(segmentation.borderline_share)} of the rows lie about as close to another segment as to their own."
+        f"{advice}"
+    )
 
 
 def choice(segmentation: Segmentation) -> str:

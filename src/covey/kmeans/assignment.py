@@ -119,17 +119,19 @@ def sums_of_squares(blocks: Blocks, centres: Array, labels: Array) -> Array:
 
 
 def farthest_rows(blocks: Blocks, centres: Array, labels: Array, count: int) -> Array:
-    """Up to `count` rows, farthest from their centres first. Rows on their centre or without weight are left out."""
+    """Up to `count` distinct rows, farthest from their centres first; none that is on its centre or has no weight."""
     points = centres.astype(np.float64)
 
-    def farthest(distances: Array, rows: Array) -> tuple[Array, Array]:
-        kept = np.argsort(-distances, kind="stable")[:count]
-        return distances[kept], rows[kept]
+    def farthest(distances: Array, matrix: Array) -> tuple[Array, Array]:
+        # Sorting the rows settles ties by their values, not by their place in the table.
+        matrix, firsts = np.unique(matrix, axis=0, return_index=True)
+        kept = np.argsort(-distances[firsts], kind="stable")[:count]
+        return distances[firsts[kept]], matrix[kept]
 
     def summarise(block: Block) -> tuple[Array, Array]:
-        distances = _own_distances(block, points, labels)[0]
-        rows = np.flatnonzero((distances > 0) & (block.weights > 0))
-        return farthest(distances[rows], rows + block.span.start)
+        distances = np.where(block.weights > 0, _own_distances(block, points, labels)[0], 0)
+        contenders = (distances > 0) & (distances >= np.unique(distances)[-count:][0])
+        return farthest(distances[contenders], block.matrix[contenders])
 
     distances, rows = blocks.reduce(summarise, lambda *parts: farthest(*map(np.concatenate, zip(*parts, strict=True))))
     blocks.require_finite(distances)

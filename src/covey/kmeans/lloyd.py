@@ -13,7 +13,7 @@ from covey.compute.nearest import DISTANCE_ROUNDING
 from covey.compute.rows import Array
 from covey.errors import TooFewRowsError
 from covey.kmeans.assignment import farthest_rows, no_bounds, reassign, sums_of_squares
-from covey.kmeans.totals import means, merge_totals, no_totals
+from covey.kmeans.totals import add_totals, means, no_totals, totals_of
 from covey.text import counted
 
 # A later start must win by more than rounding, or the choice would depend on the order of the rows.
@@ -49,7 +49,7 @@ def best_of(
 ) -> Clustering:
     """Run Lloyd's algorithm from the centres that each start gives, and keep the lowest inertia."""
     best: _Run | None = None
-    inertias, shift_limit = [], None
+    inertias, shift_limit, winner = [], None, 0
     for number, start in enumerate(starts, 1):
         with progress.stage(f"start {number} of {len(starts)}"):
             run = _Run(blocks, start())
@@ -58,10 +58,11 @@ def best_of(
             run.iterate(max_steps, shift_limit)
         inertias.append(run.variation().within.sum())
         if best is None or inertias[-1] < _CLEARLY_LOWER * best.variation().within.sum():
-            best = run
+            best, winner = run, number - 1
     assert best is not None
     if not keep_order:
         best.number_by_size(max_steps, shift_limit or 0.0)
+        inertias[winner] = best.variation().within.sum()
     return best.result(np.array(inertias))
 
 
@@ -82,9 +83,9 @@ class _Run:
         self._converged = False
         while self._n_steps < max_steps and not self._converged:
             self._n_steps += 1
-            progress.step(f"step {self._n_steps}")
-            shift = self._move_centres(means(self._totals))
-            n_moved = self._assign()
+            with progress.stage(f"step {self._n_steps}"):
+                shift = self._move_centres(means(self._totals))
+                n_moved = self._assign()
             self._converged = shift <= shift_limit or n_moved == 0
             if n_moved == 0 and shift > shift_limit:
                 # R and scikit-learn count the pass that finds nothing to change.
@@ -147,7 +148,9 @@ class _Run:
             changes = reassign(self._blocks, self._centres, self._bounds)
             self._blocks.require_finite(changes.sums[: changes.tallies[0]])
             n_moved += changes.n_added
-            counts = merge_totals(self._totals, changes).counts
+            if not add_totals(self._totals, changes):
+                self._totals = totals_of(self._blocks, self._bounds.labels, len(self._centres))
+            counts = self._totals.counts
             if counts.all():
                 return n_moved
             empty = np.flatnonzero(counts == 0)
@@ -156,7 +159,7 @@ class _Run:
                 self._blocks.require_measurable(0)
                 raise too_few_rows(len(counts), len(counts) - len(empty))
             centres = self._centres.astype(np.float64)
-            centres[empty[: len(rows)]] = self._blocks.take(rows)
+            centres[empty[: len(rows)]] = rows
             self._move_centres(centres)
 
     def _move_centres(self, centres: Array) -> float:

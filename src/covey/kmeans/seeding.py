@@ -17,10 +17,10 @@ from covey.blocks import Block, Blocks, MemoryBlocks
 from covey.compute.jit import inline, kernel
 from covey.compute.registers import LANES
 from covey.compute.rows import SPAN, Array, Rows, entries, entry, squared_distance, whole_spans
-from covey.compute.tile import Targets, Tile, as_targets, lower, measure, new_tile, pack
+from covey.compute.tile import Targets, Tile, as_targets, lower, measure, new_tile, pack, typical_row
 from covey.compute.vector import Lanes, full, load, store, total, where_less
 from covey.kmeans.lloyd import too_few_rows
-from covey.kmeans.totals import Totals, add_rows, means, merge_totals, no_totals
+from covey.kmeans.totals import means, totals_of
 
 _MOST_CANDIDATES = 16  # one bit each
 _MOST_STRETCHES = 1024
@@ -84,7 +84,9 @@ class Seeder:
         """The rows along one fixed direction that has no special relation to any table."""
         direction = np.random.default_rng(0).uniform(1, 2, self._blocks.n_columns)
         positions = np.empty(self._blocks.n_rows)
-        self._blocks.map(lambda block: _project(block.rows, direction, positions[block.span]))
+        # Measured from a typical row, or one column far from zero would drown the others.
+        origin = typical_row(self._blocks.matrix)
+        self._blocks.map(lambda block: _project(block.rows, origin, direction, positions[block.span]))
         self._blocks.require_finite(positions)
         return np.argsort(positions)
 
@@ -139,27 +141,21 @@ def affordable_starts(shape: tuple[int, ...], n_clusters: int) -> int:
 
 def partition_means(blocks: Blocks, labels: Array, n_clusters: int) -> Array:
     """The centres of a partition in which every cluster has a row."""
-
-    def summarise(block: Block) -> Totals:
-        totals = no_totals(n_clusters, blocks.n_columns)
-        add_rows(totals, labels[block.span], block.rows, block.weights)
-        return totals
-
-    centres = means(blocks.reduce(summarise, merge_totals))
+    centres = means(totals_of(blocks, labels, n_clusters))
     blocks.require_finite(centres)
     return centres
 
 
 @kernel
-def _project(rows: Rows, direction: Array, out: Array) -> None:
+def _project(rows: Rows, origin: Array, direction: Array, out: Array) -> None:
     spanned = whole_spans(rows)
     for row in range(rows.n_rows):
         sums = full(direction, 0, SPAN)
         for column in range(0, spanned, SPAN):
-            sums += entries(rows, row, column) * load(direction, column, SPAN)
+            sums += (entries(rows, row, column) - load(origin, column, SPAN)) * load(direction, column, SPAN)
         position = total(sums)
         for column in range(spanned, rows.n_columns):
-            position += entry(rows, row, column) * direction[column]
+            position += (entry(rows, row, column) - origin[column]) * direction[column]
         out[row] = position
 
 

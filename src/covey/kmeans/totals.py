@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from covey.blocks import Block, Blocks
 from covey.compute.jit import inline, kernel
 from covey.compute.rows import SPAN, Array, Rows, entries, entry, whole_spans
 from covey.compute.vector import Lanes, exact_multiply_add, load, store
@@ -42,8 +43,17 @@ def no_totals(n_clusters: int, n_columns: int) -> Totals:
 
 
 def merge_totals(left: Totals, right: Totals) -> Totals:
-    _add_totals(left, right)
+    add_totals(left, right)
     return left
+
+
+def totals_of(blocks: Blocks, labels: Array, n_clusters: int) -> Totals:
+    def summarise(block: Block) -> Totals:
+        totals = no_totals(n_clusters, blocks.n_columns)
+        _add_rows(totals, labels[block.span], block.rows, block.weights)
+        return totals
+
+    return blocks.reduce(summarise, merge_totals)
 
 
 @inline
@@ -65,10 +75,19 @@ def _two_sum(left: Lanes, right: Lanes) -> tuple[Lanes, Lanes]:
 
 
 @inline
-def _add(totals: Totals, line: int, column: int, value: float) -> None:
+def _add_product(sums: Lanes, errors: Lanes, values: Lanes, weight: float) -> tuple[Lanes, Lanes]:
+    """The sums and errors after adding values × weight. For vectors and scalars."""
+    products = values * weight
+    sums, lost = _two_sum(sums, products)
+    if abs(weight) != 1:
+        lost += exact_multiply_add(values, weight, 0 - products)
+    return sums, errors + lost
+
+
+@inline
+def _add(totals: Totals, line: int, column: int, value: float, weight: float) -> None:
     at = np.uintp(line), np.uintp(column)
-    totals.sums[at], lost = _two_sum(totals.sums[at], value)
-    totals.errors[at] += lost
+    totals.sums[at], totals.errors[at] = _add_product(totals.sums[at], totals.errors[at], value, weight)
 
 
 @inline
@@ -77,32 +96,43 @@ def add_row(totals: Totals, cluster: int, rows: Rows, row: int, weight: float) -
     line, spanned = _line(totals, cluster), whole_spans(rows)
     for column in range(0, spanned, SPAN):
         index = line * totals.sums.shape[1] + column
-        sums, lost = _two_sum(load(totals.sums, index, SPAN), entries(rows, row, column) * weight)
+        sums, errors = load(totals.sums, index, SPAN), load(totals.errors, index, SPAN)
+        sums, errors = _add_product(sums, errors, entries(rows, row, column), weight)
         store(totals.sums, index, sums)
-        store(totals.errors, index, load(totals.errors, index, SPAN) + lost)
+        store(totals.errors, index, errors)
     for column in range(spanned, rows.n_columns):
-        _add(totals, line, column, entry(rows, row, column) * weight)
-    _add(totals, line, rows.n_columns, weight)
+        _add(totals, line, column, np.float64(entry(rows, row, column)), weight)
+    _add(totals, line, rows.n_columns, weight, 1.0)
     totals.counts[cluster] += (weight > 0) - (weight < 0)
     totals.tallies[1] += weight > 0
 
 
 @kernel
-def add_rows(totals: Totals, labels: Array, rows: Rows, weights: Array) -> None:
+def _add_rows(totals: Totals, labels: Array, rows: Rows, weights: Array) -> None:
     for row in range(rows.n_rows):
         add_row(totals, labels[row], rows, row, weights[row])
 
 
 @kernel
-def _add_totals(totals: Totals, other: Totals) -> None:
+def add_totals(totals: Totals, other: Totals) -> bool:
+    """Returns False if a cluster has lost rows so huge that even 32 digits kept nothing of the others."""
     totals.tallies[1] += other.tallies[1]
+    sound = True
     for cluster in range(len(other.lines)):
         if other.lines[cluster] != _UNUSED:
             line, other_line = _line(totals, cluster), np.uintp(other.lines[cluster])
             totals.counts[cluster] += other.counts[cluster]
+            largest_error = largest_sum = 0.0
             for column in range(totals.sums.shape[1]):
-                _add(totals, line, column, other.sums[other_line, column])
-                totals.errors[np.uintp(line), column] += other.errors[other_line, column]
+                at = np.uintp(line), np.uintp(column)
+                error = totals.errors[at]
+                _add(totals, line, column, other.sums[other_line, column], 1.0)
+                totals.errors[at] += other.errors[other_line, column]
+                if column < totals.sums.shape[1] - 1:  # the weight has another unit
+                    largest_error = max(largest_error, abs(error))
+                    largest_sum = max(largest_sum, abs(totals.sums[at] + totals.errors[at]))
+            sound &= largest_error <= largest_sum
+    return sound
 
 
 def means(totals: Totals) -> Array:
@@ -116,9 +146,9 @@ def means(totals: Totals) -> Array:
 def _divide(totals: Totals, out: Array) -> None:
     for cluster in range(len(out)):
         sums, errors = totals.sums[totals.lines[cluster]], totals.errors[totals.lines[cluster]]
-        weight = sums[-1] + errors[-1]
+        weight, lost_weight = _two_sum(sums[-1], errors[-1])
         for column in range(out.shape[1]):
             # Dividing the remainder too makes the mean of equal rows equal to them.
             quotient = (sums[column] + errors[column]) / weight
-            remainder = exact_multiply_add(-quotient, weight, sums[column]) + errors[column]
+            remainder = exact_multiply_add(-quotient, weight, sums[column]) + errors[column] - quotient * lost_weight
             out[cluster, column] = quotient + remainder / weight

@@ -25,6 +25,8 @@ def as_matrix(table: Any) -> tuple[NDArray[Any], list[str] | None]:
             table = frame.to_numpy()  # check_array would widen float32
         elif nw.Object in frame.schema.values():
             table = table.where(table.notna(), np.nan)  # pandas' NA among objects is no float
+    elif nw.dependencies.is_polars_lazyframe(table):
+        raise InputError("X is a lazy frame; call its collect() first.")
     elif isinstance(table, np.ndarray) and table.dtype.kind in "mM":
         raise InputError("X holds dates or durations, not numbers; convert them first.")
     elif isinstance(table, np.ma.MaskedArray):
@@ -32,7 +34,9 @@ def as_matrix(table: Any) -> tuple[NDArray[Any], list[str] | None]:
     try:
         matrix = check_array(table, dtype=_FLOATS, ensure_all_finite=False, ensure_min_samples=0, input_name="X")
     except ValueError as error:
-        raise InputError(_first_text(table, names) or str(error)) from None
+        raise InputError(_first_non_number(table, names) or str(error)) from None
+    except TypeError as error:  # scikit-learn's checks insist on this type and its message
+        raise TypeError(f"{_first_non_number(table, names)} {error}".strip()) from None
     if not len(matrix):
         raise InputError("The table is empty: it has no rows.")
     return matrix, names
@@ -42,7 +46,10 @@ def as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
     """One finite, non-negative weight per row."""
     if sample_weight is None:
         return None
-    weights = np.array(np.asarray(sample_weight), np.float64)
+    try:
+        weights = np.array(np.asarray(sample_weight), np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"sample_weight must hold numbers: {error}.") from None
     if weights.ndim == 0:
         weights = np.full(n_rows, weights)
     if weights.shape != (n_rows,):
@@ -62,23 +69,24 @@ def _refuse_other_columns(frame: nw.DataFrame[Any]) -> None:
     for name, dtype in frame.schema.items():
         # Objects may all be numbers, and an unknown type all missing; the conversion finds out.
         if not (dtype.is_numeric() or dtype in (nw.Boolean, nw.Object, nw.Unknown)) and len(frame):
-            where = _first_text(frame.get_column(name).to_numpy()[:, None], [name])
+            where = _first_non_number(frame.get_column(name).to_numpy()[:, None], [name])
             raise InputError(where or f"Column {name!r} holds {type(dtype).__name__} values, not numbers.")
 
 
-def _first_text(table: Any, names: list[str] | None) -> str:
+def _first_non_number(table: Any, names: list[str] | None) -> str:
     cells = np.asarray(table, dtype=object)
     for column, values in enumerate(cells.T if cells.ndim == 2 else ()):
         for row, value in enumerate(values):
-            if isinstance(value, str) and not _is_number(value):
+            if value is not None and not _is_number(value):
                 name = column if names is None else names[column]
-                return f"Column {name!r} has the text {value[:40]!r} in row {row} (counting from 0), not a number."
+                what = f"the text {value[:40]!r}" if isinstance(value, str) else f"a {type(value).__name__}"
+                return f"Column {name!r} has {what} in row {row} (counting from 0), not a number."
     return ""
 
 
-def _is_number(text: str) -> bool:
+def _is_number(value: Any) -> bool:
     try:
-        float(text)
-    except ValueError:
+        float(value)
+    except (TypeError, ValueError):
         return False
     return True
