@@ -106,7 +106,7 @@ def test_a_bad_cell_is_named_and_the_fitted_model_is_kept(model, value, what, n_
         (pl.DataFrame({"a": [1, 2, 3], "b": ["1", "2", "x"]}), "Column 'b' has the text 'x' in row 2"),
         ([[1, 2], [3, 4], ["five", 6]], "Column 0 has the text 'five' in row 2"),
         (pl.DataFrame({"zip": ["01234", "02345", "9"]}), "Column 'zip' holds String"),
-        (pd.DataFrame({"day": pd.date_range("2020", periods=3)}), "Column 'day' holds Datetime"),
+        (pd.DataFrame({"day": pd.date_range("2020", periods=3)}), "Column 'day' has a datetime in row 0"),
         (pd.DataFrame({"a": [1, 2, 3], "b": pd.array([1, None, 3])}), "Column 'b' has a missing value .* row 1"),
         (pd.DataFrame({"a": [1, 2, 3], "b": [1, pd.NA, 3]}), "Column 'b' has a missing value .* row 1"),
         (pl.DataFrame({"a": [1, 2, 3], "b": [1, 2, None]}), "Column 'b' has a missing value .* row 2"),

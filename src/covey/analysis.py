@@ -88,6 +88,7 @@ def analyze(
     n_clusters: int | None = None,
     ids: Sequence[str] = (),
     ignore: Sequence[str] = (),
+    numeric: Sequence[str] = (),
     random_state: int = 0,
 ) -> Analysis:
     """Prepare a table of mixed columns, find its main dimensions and divide its rows into segments.
@@ -99,18 +100,21 @@ def analyze(
         None takes the number from 2 to 10 with the highest silhouette.
     ids, ignore : column names
         Identifiers, and other columns to keep out of the analysis. Both stay in the output rows.
+    numeric : column names
+        Amounts that would otherwise be taken for identifiers, codes or categories.
     random_state : int
     """
-    ids, ignore = ([names] if isinstance(names, str) else list(names) for names in (ids, ignore))
+    given = {"ids": ids, "ignore": ignore, "numeric": numeric}
+    choices = {role: [names] if isinstance(names, str) else list(names) for role, names in given.items()}
     if n_clusters is not None:
         n_clusters = require_count("n_clusters", n_clusters)
     if not isinstance(random_state, Integral) or random_state < 0:
         raise InputError(f"The seed must be a whole number from 0 up, not {random_state!r}.")
     source = Path(table_or_path).absolute() if isinstance(table_or_path, str | os.PathLike) else None
     table = as_frame(table_or_path if source is None else read_table(table_or_path))
-    findings = find_structure(table, n_clusters=n_clusters, ids=ids, ignore=ignore, seed=int(random_state))
+    findings = find_structure(table, n_clusters=n_clusters, choices=choices, seed=int(random_state))
 
-    options = {"n_clusters": n_clusters, "ids": ids, "ignore": ignore}
+    options = {"n_clusters": n_clusters, **choices}
     arguments = ["table" if source is None else repr(source.name)]
     arguments += [f"{name}={value!r}" for name, value in options.items() if value]
     return Analysis(findings, source, f"covey.analyze({', '.join(arguments)}, random_state={random_state})")

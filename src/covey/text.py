@@ -45,7 +45,7 @@ def percent(share: float) -> str:
 
 def format_number(value: float, digits: int = 4) -> str:
     """`value` to about `digits` significant digits; whole parts are never rounded away."""
-    commas = "," if abs(value) >= 10_000 else ""  # none in a year
+    commas = "" if 1900 <= value < 2100 else ","  # none in what may be a year
     if 10 ** (digits - 1) <= abs(value) < 1e15:
         return f"{value:{commas}.0f}"
     return f"{value:z{commas}.{digits}g}"

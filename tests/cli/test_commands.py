@@ -74,7 +74,7 @@ def test_a_weight_column_repeats_rows(covey, command, key):
 
 def test_analyze_reads_csv_and_parquet_alike_and_can_be_reproduced(covey):
     pl.read_csv(PENGUINS, null_values="NA").write_parquet("birds.parquet")
-    options = "--clusters 3 --id year --ignore sex --header --seed 5"
+    options = "--clusters 3 --id year --ignore sex --seed 5"
     assert "344 rows in 3 segments" in covey(f"analyze penguins.csv {options}")
     covey(f"analyze birds.parquet -o out {options}")
     assert f"covey analyze penguins.csv {options}" in Path("penguins-covey/report.html").read_text("utf-8")
@@ -92,6 +92,8 @@ def test_analyze_reads_csv_and_parquet_alike_and_can_be_reproduced(covey):
         ("analyze word.csv", "Column 'y' holds numbers, but row 3 has 'oops'"),
         ("analyze penguins.csv -o usarrests.csv", "not a folder"),
         ("analyze penguins.csv --ignore beak", "no column 'beak'"),
+        ("analyze typed.parquet --missing none", "are for CSV files"),
+        ("analyze penguins.csv --numeric sex", "'sex' does not hold numbers"),
         ("pca infinite.csv", "Column 'x' has an infinite value in row 2"),
         ("pca penguins.csv", "Column 'bill_length_mm' has a missing value in row 4"),
         ("pca usarrests.csv -n 5", "at most 4 components"),
@@ -104,6 +106,7 @@ def test_analyze_reads_csv_and_parquet_alike_and_can_be_reproduced(covey):
     ],
 )
 def test_bad_input_exits_with_2_and_one_line(covey, line, cause):
+    pl.DataFrame({"x": [1, 2, 3]}).write_parquet("typed.parquet")
     Path("empty.csv").write_text("x,y\n")
     Path("word.csv").write_text("x,y\n1,2\n3,4\n5,oops\n7,8\n")
     Path("infinite.csv").write_text("x,y\n1,2\ninf,4\n5,6\n")

@@ -56,6 +56,47 @@ def test_noise_is_not_sold_as_groups():
     assert "not as distinct groups" in analyze(np.random.default_rng(0).normal(size=(500, 6))).findings.assessment
 
 
+def two_groups():
+    second = np.arange(400) >= 240
+    values = np.random.default_rng(0).normal(size=(400, 3)) + 12 * second[:, None]
+    return pd.DataFrame(values, columns=["x", "y", "z"]), second
+
+
+def test_a_figure_that_rests_on_few_values_is_withheld_and_the_gaps_are_shown():
+    frame, second = two_groups()
+    frame["income"] = np.where(second, np.nan, np.random.default_rng(1).normal(5e4, 1e3, 400))
+    frame.loc[399, "income"] = 15e4
+    findings = analyze(frame, n_clusters=2).findings
+    median, missing = (measure for measure in findings.measures if measure.column == "income")
+    assert median.by_segment[1] is None
+    assert missing.by_segment == [0, 159 / 160]
+    assert "150,000 in income" in " ".join(findings.cautions)
+    assert "moves with" in findings.segments[1].traits[0].evidence
+
+
+def test_one_wild_value_does_not_reverse_a_column_of_mostly_zeros():
+    frame, second = two_groups()
+    frame["claims"] = np.where(second & (np.arange(400) % 5 < 2), 100 + np.arange(400.0), 0)
+    frame.loc[0, "claims"] = 5e5
+    (claims,) = (measure for measure in analyze(frame, n_clusters=2).findings.measures if measure.column == "claims")
+    assert (claims.level, claims.by_segment) == ("above 0", [1 / 240, 0.4])
+
+
+def test_rows_without_values_are_counted():
+    assert "For 30 rows with most values missing" in str(analyze(two_groups()[0].reindex(range(430))))
+
+
+def test_slices_of_one_column_get_different_names():
+    result = analyze(np.random.default_rng(0).normal(100, 10, (400, 1)), n_clusters=6)
+    assert len({segment.name for segment in result.findings.segments}) == 6
+
+
+def test_an_earlier_result_is_not_an_input_and_a_code_can_be_made_an_amount():
+    first = analyze(two_groups()[0].assign(area_code=range(400)), numeric="area_code")
+    assert first.findings.prepared.columns == ["x", "y", "z", "area_code"]
+    assert analyze(first.rows).findings.prepared.columns == ["x", "y", "z"]
+
+
 def test_no_elbow():
     assert "No number of segments stands out" in str(analyze(np.eye(12)))
 

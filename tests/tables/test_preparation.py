@@ -27,6 +27,11 @@ def prepared(**columns):
         ("price", SCATTERED, "numeric", ""),
         ("paid", SCATTERED, "numeric", ""),
         ("number of visits", SCATTERED % 9, "numeric", ""),
+        ("Orders by phone", SCATTERED % 90, "numeric", ""),
+        ("revenue", SCATTERED * 1000 + 10**9, "numeric", ""),
+        ("store_number", SCATTERED % 90, "id", "code"),
+        ("custid", SCATTERED, "id", "identifier"),
+        ("joined", 20240101 + SCATTERED % 28, "ignored", "dates"),
         ("x", GENERATOR.permutation(N) + 500, "id", "identifier"),
         ("x", np.arange(N) * 1.0, "id", "identifier"),
         ("x", SCATTERED + 4 * 10**11, "id", "identifier"),
@@ -69,6 +74,11 @@ def test_skew_is_logged_outliers_are_capped_and_gaps_take_the_median():
     assert (result.matrix[0, 1], result.columns[1].n_capped) == (4, 1)
     assert result.matrix[1:, 1].std() == pytest.approx(1, abs=0.1)
     assert result.matrix[0, 2] == np.median(result.matrix[1:, 2])
+
+
+def test_a_negative_value_does_not_turn_the_logarithm_off():
+    normal = GENERATOR.normal(size=N)
+    assert np.corrcoef(prepared(x=np.r_[-5, np.exp(6 + 2 * normal[1:])]).matrix[1:, 0], normal[1:])[0, 1] > 0.999
 
 
 def test_a_sparse_column_keeps_its_few_values():

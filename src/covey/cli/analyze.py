@@ -24,6 +24,9 @@ def analyze(
     ] = None,
     ids: Annotated[list[str] | None, Option("--id", metavar="COLUMN", help="An identifier. Repeatable.")] = None,
     ignore: options.Ignore = None,
+    numeric: Annotated[
+        list[str] | None, Option(metavar="COLUMN", help="An amount, although it looks like a code. Repeatable.")
+    ] = None,
     seed: options.Seed = 0,
     decimal: options.Decimal = None,
     missing: options.Missing = None,
@@ -38,6 +41,7 @@ def analyze(
         "clusters": clusters,
         "id": ids,
         "ignore": ignore,
+        "numeric": numeric,
         "decimal": decimal,
         "missing": missing,
         "text": text,
@@ -52,7 +56,9 @@ def analyze(
         analysis.check_folder(folder, table)
         with progress.stage("Reading the table"):
             frame = read_table(table, decimal=decimal, missing=missing or (), text=text or (), header=header)
-        result = analysis.analyze(frame, n_clusters=clusters, ids=ids or (), ignore=ignore or (), random_state=seed)
+        result = analysis.analyze(
+            frame, n_clusters=clusters, ids=ids or (), ignore=ignore or (), numeric=numeric or (), random_state=seed
+        )
         result = dataclasses.replace(result, source=table, command=_command(table, given))
         report = result.write(folder)
     print(f"{result!r}\n\nReport: {printable(str(report))}")

@@ -42,6 +42,8 @@ class PCA(Transformer):
         Give the scores of each component variance 1.
     missing : "error"
         A missing value is an error that names its cell.
+    random_state : int or None
+        Without effect, since the solvers are exact; it lets scikit-learn code run unchanged.
     n_jobs : int or None
         Threads. None takes the CPUs that the process may use, at most OMP_NUM_THREADS.
 
@@ -62,12 +64,14 @@ class PCA(Transformer):
         scale: bool = False,
         whiten: bool = False,
         missing: str = "error",
+        random_state: Any = 0,
         n_jobs: int | None = None,
     ) -> None:
         self.n_components = n_components
         self.scale = scale
         self.whiten = whiten
         self.missing = missing
+        self.random_state = random_state
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:

@@ -1,6 +1,6 @@
 """The whole chain: roles, preparation, principal components, segments and their profiles."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -9,7 +9,8 @@ from covey import progress
 from covey.compute.rows import Array
 from covey.decomposition import PCA
 from covey.findings import statements
-from covey.findings.profiles import Measure, Segment, profile
+from covey.findings.measures import Measure
+from covey.findings.profiles import Segment, profile
 from covey.findings.segmentation import Segmentation, segment
 from covey.findings.statements import ColumnFacts
 from covey.tables.preparation import prepare
@@ -36,10 +37,11 @@ class Findings:
 
 
 def find_structure(
-    table: pl.DataFrame, *, n_clusters: int | None, ids: Sequence[str], ignore: Sequence[str], seed: int
+    table: pl.DataFrame, *, n_clusters: int | None, choices: Mapping[str, Sequence[str]], seed: int
 ) -> Findings:
+    """`choices` are the keyword arguments of `column_roles`."""
     with progress.stage("Preparing the columns"):
-        roles = column_roles(table, ids, ignore)
+        roles = column_roles(table, **choices)
         prepared = prepare(table, roles)
     segmentation = segment(prepared, n_clusters, seed)
     with progress.stage("Finding the main dimensions"):

@@ -1,5 +1,6 @@
 """What sets each segment apart, in the table's own units."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -7,50 +8,23 @@ from functools import cache
 import numpy as np
 
 from covey.compute.rows import Array
+from covey.findings.measures import Measure, measure_column
 from covey.findings.segmentation import Segmentation
-from covey.tables.frames import as_floats
-from covey.tables.preparation import Levels, Prepared, PreparedColumn
-from covey.text import format_number, percent
+from covey.tables.preparation import Levels, Prepared
+from covey.text import listed
 
 _MOST_COLUMNS = 30
 _MOST_LEVELS = 8
 _MOST_TRAITS = 3
-_NOTABLE = 0.3  # standard deviations from the average; for a level, half of it in share
+_LONGEST_NAME = 70
 _TWINS = 0.85  # the correlation above which a second column says nothing new
-
-
-@dataclass(frozen=True)
-class Measure:
-    """One line of the profile: a median, a mean or the share of a level, in each segment and overall."""
-
-    column: str
-    level: str | None
-    statistic: str  # "median", "mean" or "share"
-    by_segment: list[float | None]  # None where a segment has no value
-    overall: float
-    effects: list[float]  # how far each segment lies above the average, in standard deviations
-
-    def format(self, value: float | None) -> str:
-        if value is None:
-            return "–"
-        if self.statistic == "share":
-            return percent(value)
-        # Four digits, or more if the segments differ only in later ones.
-        spread = np.ptp([other for other in self.by_segment if other is not None])
-        needed = int(np.ceil(np.log10(abs(self.overall) / spread))) + 1 if spread and self.overall else 0
-        return format_number(value, min(max(4, needed), 15))
-
-    def direction(self, segment: int) -> int:
-        """1 or −1 if the segment is notably above or below the average, and this measure shows it; otherwise 0."""
-        value, effect = self.by_segment[segment], self.effects[segment]
-        shown = value is not None and (value - self.overall) * effect > 0
-        return int(np.sign(effect)) if shown and abs(effect) >= _NOTABLE else 0
 
 
 @dataclass(frozen=True)
 class Trait:
     label: str  # "high income"
     evidence: str  # "median 80 against 45 overall"
+    figure: str  # "80"
 
 
 @dataclass(frozen=True)
@@ -60,10 +34,7 @@ class Segment:
     share: float
     silhouette: float | None
     traits: list[Trait]
-
-    @property
-    def name(self) -> str:
-        return ", ".join(trait.label for trait in self.traits[:2]) or "close to the average"
+    name: str
 
 
 def profile(prepared: Prepared, segmentation: Segmentation) -> tuple[list[Segment], list[Measure]]:
@@ -80,71 +51,56 @@ def profile(prepared: Prepared, segmentation: Segmentation) -> tuple[list[Segmen
     @cache
     def measures_of(index: int) -> list[Measure]:
         column = prepared.columns[index]
-        return _measures(column, kmeans.labels_, members, effects[:, column.features])
+        return measure_column(column, members, effects[:, column.features])
 
     def measure_of(feature: int) -> Measure:
         return measures_of(owners[feature])[feature - prepared.columns[owners[feature]].features.start]
 
-    sample, segments = prepared.matrix[:: -(-len(prepared.matrix) // 5000)], []
-    for number, size in enumerate(sizes):
+    sample, traits = prepared.matrix[:: -(-len(prepared.matrix) // 5000)], []
+    for number in range(len(sizes)):
         # What a segment has says more than what it lacks.
         strengths = np.where(is_level & (effects[number] < 0), 0.5, 1) * np.abs(effects[number])
         ranked = np.argsort(-strengths, kind="stable")[: 4 * _MOST_COLUMNS]
-        traits = _traits(number, ranked, measure_of, sample)
-        share, silhouette = float(size / sizes.sum()), segmentation.cluster_silhouettes[number]
-        segments.append(Segment(number, int(size), share, silhouette, traits))
+        traits.append(_traits(number, ranked, measure_of, sample, is_level))
+    shares, silhouettes = (sizes / sizes.sum()).tolist(), segmentation.cluster_silhouettes
+    segments = [
+        Segment(number, int(sizes[number]), shares[number], silhouettes[number], traits[number], name)
+        for number, name in enumerate(_names(traits))
+    ]
 
     ranking = np.argsort(-np.bincount(owners, between), kind="stable")[:_MOST_COLUMNS]
     return segments, [measure for index in ranking for measure in _most_telling(measures_of(index))]
 
 
-def _measures(column: PreparedColumn, labels: Array, members: list[Array], effects: Array) -> list[Measure]:
-    name, recipe = column.source.name, column.recipe
-    if isinstance(recipe, Levels):
-        width = len(recipe.labels)
-        counts = np.bincount(labels * width + recipe.codes(column.source), minlength=len(members) * width)
-        counts = counts.reshape(-1, width)
-        shares, overall = counts / counts.sum(axis=1, keepdims=True), counts.sum(axis=0) / len(labels)
-        return [
-            Measure(name, level, "share", shares[:, j].tolist(), float(overall[j]), effects[:, j].tolist())
-            for j, level in enumerate(recipe.labels)
-        ]
-    values = as_floats(column.source)
-    parts = [part[~np.isnan(part)] for part in (values, *(values[rows] for rows in members))]
-
-    def measure(statistic: str) -> Measure:
-        overall, *by_segment = (float(getattr(np, statistic)(part)) if len(part) else None for part in parts)
-        return Measure(name, None, statistic, by_segment, overall or 0.0, effects[:, 0].tolist())
-
-    # In a column of mostly equal values, medians hide the differences.
-    medians = measure("median")
-    hidden = any(
-        abs(effect) >= _NOTABLE and value == medians.overall
-        for value, effect in zip(medians.by_segment, medians.effects, strict=True)
-    )
-    return [measure("mean") if hidden else medians]
-
-
 def _most_telling(measures: list[Measure]) -> list[Measure]:
     kept = np.argsort([-np.abs(measure.effects).max() for measure in measures], kind="stable")[:_MOST_LEVELS]
-    return [measures[index] for index in sorted(kept)]
+    return sorted((measures[index] for index in kept), key=_natural_order)
 
 
-def _traits(segment: int, ranked: Array, measure_of: Callable[[int], Measure], sample: Array) -> list[Trait]:
-    """The strongest differences: one per column, and one per group of columns that say the same."""
-    chosen: dict[int, Measure] = {}
+def _natural_order(measure: Measure) -> tuple[bool, list[str]]:
+    """Levels alphabetically, with 9 before 10, and (missing) and (other) last."""
+    level = measure.level or ""
+    return level.startswith("("), [part.zfill(20) if part.isdecimal() else part for part in re.split(r"(\d+)", level)]
+
+
+def _traits(
+    segment: int, ranked: Array, measure_of: Callable[[int], Measure], sample: Array, is_level: Array
+) -> list[Trait]:
+    """The strongest differences: one per column, and one per group of numeric columns that say the same."""
+    twins: dict[int, list[str]] = {}  # by chosen feature
     for feature in ranked:
         measure = measure_of(feature)
-        repeats = any(
-            other.column == measure.column
-            or (other.level is None and measure.level is None and _are_twins(sample[:, feature], sample[:, place]))
-            for place, other in chosen.items()
-        )
-        if measure.direction(segment) and not repeats:
-            chosen[feature] = measure
-        if len(chosen) == _MOST_TRAITS:
+        if not measure.direction(segment) or any(measure_of(other).column == measure.column for other in twins):
+            continue
+        numeric = (other for other in twins if not (is_level[feature] or is_level[other]))
+        twin = next((other for other in numeric if _are_twins(sample[:, feature], sample[:, other])), None)
+        if twin is not None:
+            twins[twin].append(measure.column)
+        elif len(twins) < _MOST_TRAITS:
+            twins[feature] = []
+        else:
             break
-    return [_trait(measure, segment) for measure in chosen.values()]
+    return [_trait(measure_of(feature), segment, names) for feature, names in twins.items()]
 
 
 def _are_twins(first: Array, second: Array) -> bool:
@@ -152,13 +108,26 @@ def _are_twins(first: Array, second: Array) -> bool:
     return abs(first @ second) > _TWINS * np.linalg.norm(first) * np.linalg.norm(second)
 
 
-def _trait(measure: Measure, segment: int) -> Trait:
+def _trait(measure: Measure, segment: int, twins: list[str]) -> Trait:
     value, above = measure.by_segment[segment] or 0.0, measure.direction(segment) > 0
-    evidence = f"{measure.format(value)} against {measure.format(measure.overall)} overall"
+    figure = measure.format(value)
+    evidence = f"{figure} against {measure.format(measure.overall)} overall"
+    evidence += f"; moves with {listed(twins, 3)}" if twins else ""
     if measure.level is None:
-        return Trait(f"{'high' if above else 'low'} {measure.column}", f"{measure.statistic} {evidence}")
+        return Trait(f"{'high' if above else 'low'} {measure.column}", f"{measure.statistic} {evidence}", figure)
     if above:
-        word = "" if value >= 0.9 else "mostly " if value > 0.5 else "more often "
+        word = "" if value >= 0.95 else "mostly " if value >= 2 / 3 else "more often "
     else:
         word = "not " if value == 0 else "rarely " if value <= 0.2 else "less often "
-    return Trait(f"{measure.column}: {word}{measure.level}", evidence)
+    return Trait(f"{measure.column}: {word}{measure.level}", evidence, figure)
+
+
+def _names(traits: list[list[Trait]]) -> list[str]:
+    """The first trait, and the second if there is room. Figures tell equal names apart."""
+
+    def name(own: list[Trait], with_figures: bool = False) -> str:
+        labels = [f"{trait.label} ({trait.figure})" if with_figures else trait.label for trait in own[:2]]
+        return ", ".join(labels if sum(map(len, labels)) <= _LONGEST_NAME else labels[:1]) or "close to the average"
+
+    plain = [name(own) for own in traits]
+    return [name(own, plain.count(first) > 1) for own, first in zip(traits, plain, strict=True)]

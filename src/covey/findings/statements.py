@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from covey.findings.segmentation import MOST_TRIED, Segmentation
 from covey.tables.preparation import CAP, Levels, Prepared, PreparedColumn
 from covey.tables.roles import Role
@@ -51,7 +53,8 @@ def cautions(roles: dict[str, Role], prepared: Prepared, segmentation: Segmentat
     notes = ["Any table can be cut into segments. This analysis does not test whether they are natural groups."]
     if not segmentation.was_asked and segmentation.rivals:
         rivals = listed([str(k) for k in segmentation.rivals], MOST_TRIED)
-        notes.append(f"No number of segments stands out: {rivals} would fit about as well.")
+        opening = "No number of segments stands out: " if len(segmentation.rivals) > 1 else ""
+        notes.append(f"{opening}{rivals} segments would fit about as well.")
     if not segmentation.was_asked and segmentation.n_clusters == MOST_TRIED:
         notes.append(f"{MOST_TRIED} is the largest number of segments that was tried; there may be more.")
     if small := [str(number) for number, size in enumerate(segmentation.kmeans.cluster_sizes_) if size < _FEW_ROWS]:
@@ -59,13 +62,24 @@ def cautions(roles: dict[str, Role], prepared: Prepared, segmentation: Segmentat
         notes.append(f"{which} fewer than {_FEW_ROWS} rows, too few to generalise from.")
     if unused := [f"{name} ({role.reason})" for name, role in roles.items() if role.reason]:
         notes.append(f"Not used to form the segments: {listed(unused)}.")
-    sources = sorted((column.source for column in prepared.columns), key=lambda source: -source.null_count())
-    if n_missing := sum(source.null_count() for source in sources):
-        share = percent(sources[0].null_count() / len(sources[0]))
-        notes.append(
-            f"No row was dropped for the {counted(n_missing, 'missing cell')}. "
-            f"The column with the most is {sources[0].name}, at {share}."
-        )
+    if wild := [f"{format_number(c.wildest)} in {c.source.name}" for c in prepared.columns if c.wildest is not None]:
+        notes.append(f"Extreme values were capped, and may be errors or codes for missing: {listed(wild, 3)}.")
+    return notes + _on_gaps(prepared)
+
+
+def _on_gaps(prepared: Prepared) -> list[str]:
+    gappy = [column.source for column in prepared.columns if column.source.has_nulls()]
+    if not gappy:
+        return []
+    worst, by_row = max(gappy, key=lambda source: source.null_count()), np.zeros(len(gappy[0]), np.int32)
+    for source in gappy:
+        by_row += source.alias("").is_null().to_numpy()
+    notes = [
+        f"{counted(int(by_row.sum()), 'missing cell')}, most in {worst.name} "
+        f"({percent(worst.null_count() / len(worst))}): numbers took the median, and no row was dropped."
+    ]
+    if n_thin := int(np.count_nonzero(by_row > len(prepared.columns) / 2)):
+        notes.append(f"For {counted(n_thin, 'row')} with most values missing, the segment is little more than a guess.")
     return notes
 
 
@@ -78,7 +92,7 @@ def treatment(column: PreparedColumn) -> str:
         steps += [pooled + ", missing among them" * (has_gaps and None not in recipe.common)] * (recipe.n_pooled > 0)
     else:
         steps = [f"gaps filled with the median, {format_number(recipe.fill)}"] * has_gaps
-        steps += ["logarithm taken, because it is skewed"] * (recipe.log_shift is not None)
+        steps += ["logarithm taken, because it is skewed"] * (recipe.log_unit is not None)
         steps += ["standardised"]
         steps += [f"{counted(column.n_capped, 'value')} capped at {CAP} standard deviations"] * (column.n_capped > 0)
     return "; ".join(steps)

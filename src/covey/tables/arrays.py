@@ -1,5 +1,6 @@
 """From what a caller passes as X or as weights to float arrays, or to an error that says where the trouble is."""
 
+from types import NoneType
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -77,7 +78,7 @@ def _first_non_number(table: Any, names: list[str] | None) -> str:
     cells = np.asarray(table, dtype=object)
     for column, values in enumerate(cells.T if cells.ndim == 2 else ()):
         for row, value in enumerate(values):
-            if value is not None and not _is_number(value):
+            if not isinstance(value, NoneType | complex) and not _is_number(value):
                 name = column if names is None else names[column]
                 what = f"the text {value[:40]!r}" if isinstance(value, str) else f"a {type(value).__name__}"
                 return f"Column {name!r} has {what} in row {row} (counting from 0), not a number."

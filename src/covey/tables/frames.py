@@ -21,7 +21,7 @@ def as_frame(table: Any) -> pl.DataFrame:
     if isinstance(table, pl.DataFrame):
         columns = table.get_columns()
     elif nw.dependencies.is_pandas_dataframe(table):
-        if any(table.index.names) or table.index.dtype.kind != "i":
+        if any(table.index.names) or not table.index.equals(table.reset_index(drop=True).index):
             table = table.reset_index(names=[name or "row_name" for name in table.index.names], allow_duplicates=True)
         # Column by column, because Polars' own conversion needs PyArrow and refuses mixed columns.
         names = distinct([str(name) for name in table.columns])
@@ -31,7 +31,7 @@ def as_frame(table: Any) -> pl.DataFrame:
         columns = [pl.Series(f"x{number}", column) for number, column in enumerate(values.T)]
     else:
         raise InputError(f"Expected a path, a pandas or Polars frame or a 2-D array of numbers, not {type(table)}.")
-    frame = pl.DataFrame([without_nan(column) if column.dtype.is_float() else column for column in columns])
+    frame = pl.DataFrame([_tidied(column) for column in columns])
     if frame.is_empty():
         raise InputError("The table is empty.")
     return frame
@@ -55,6 +55,12 @@ def with_results(frame: pl.DataFrame, results: dict[str, Any]) -> pl.DataFrame:
     names = distinct([*results, *frame.columns])[len(results) :]
     own = [column.alias(name) for column, name in zip(frame, names, strict=True)]
     return pl.DataFrame([*own, *(pl.Series(name, values) for name, values in results.items())])
+
+
+def _tidied(column: pl.Series) -> pl.Series:
+    if column.dtype == pl.String:
+        return column.alias("").str.strip_chars().replace("", None).alias(column.name)
+    return without_nan(column) if column.dtype.is_float() else column
 
 
 def _from_pandas(column: Any) -> pl.Series:

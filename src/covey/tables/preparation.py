@@ -14,6 +14,7 @@ from covey.text import counted, distinct, listed
 CAP = 4  # standard deviations
 _TAIL = 0.025  # the share at each end that does not count towards a column's centre, spread and skew
 _SKEWED = 1.0
+_WILD = 10  # standard deviations
 _SAMPLE = 100_000
 _MOST_CELLS = 2**31
 
@@ -25,13 +26,13 @@ class Numbers:
     """How a numeric column is prepared: fill, perhaps take logs, standardise, cap."""
 
     fill: float
-    log_shift: float | None  # the column becomes log(value + log_shift)
+    log_unit: float | None  # values become asinh(value / log_unit): a logarithm that takes 0 and negatives too
     centre: float
     spread: float
 
     def z_scores(self, values: Floats) -> Floats:
         values = np.where(np.isnan(values), self.fill, values)
-        return ((values if self.log_shift is None else np.log(values + self.log_shift)) - self.centre) / self.spread
+        return ((values if self.log_unit is None else np.arcsinh(values / self.log_unit)) - self.centre) / self.spread
 
 
 @dataclass(frozen=True)
@@ -57,6 +58,7 @@ class PreparedColumn:
     recipe: Numbers | Levels
     features: slice  # its place in the matrix
     n_capped: int = 0
+    wildest: float | None = None  # a value so far out that it may be an error
 
 
 @dataclass(frozen=True)
@@ -88,16 +90,19 @@ def prepare(frame: pl.DataFrame, roles: dict[str, Role]) -> Prepared:
     names: list[str] = []
     columns = []
     for column, recipe, width in zip(used, recipes, widths, strict=True):
-        place, n_capped = slice(len(names), len(names) + width), 0
+        place = slice(len(names), len(names) + width)
         if isinstance(recipe, Numbers):
-            scores = recipe.z_scores(as_floats(column))
-            n_capped = int(np.count_nonzero(np.abs(scores) > CAP))
+            values = as_floats(column)
+            scores = recipe.z_scores(values)
+            sizes = np.abs(scores)
+            wildest = float(values[sizes.argmax()]) if sizes.max() > _WILD else None
+            columns.append(PreparedColumn(column, recipe, place, int(np.count_nonzero(sizes > CAP)), wildest))
             matrix[:, place.start] = scores.clip(-CAP, CAP)
             names.append(column.name)
         else:
             np.equal(recipe.codes(column), np.arange(width)[:, None], out=matrix[:, place].T)
             names += [f"{column.name} = {label}" for label in recipe.labels]
-        columns.append(PreparedColumn(column, recipe, place, n_capped))
+            columns.append(PreparedColumn(column, recipe, place))
     return Prepared(matrix, distinct(names), columns)
 
 
@@ -108,14 +113,15 @@ def _numbers(column: pl.Series) -> Numbers:
     if len(values) > _SAMPLE:
         values = values[np.random.default_rng(0).integers(len(values), size=_SAMPLE)]
     values = np.sort(values)
-    fill, log_shift = float(values[(len(values) - 1) // 2] / 2 + values[len(values) // 2] / 2), None
+    fill, log_unit = float(values[(len(values) - 1) // 2] / 2 + values[len(values) // 2] / 2), None
 
-    if everything.min() >= 0 and (skew := _skewness(values)) > _SKEWED:
-        positive = values[values > 0]
-        # Zeros need a shift. One taken from the data keeps the result free of the column's unit.
-        shift = 0.0 if everything.min() > 0 else float(positive[len(positive) // 20])
-        if abs(_skewness(logs := np.log(values + shift))) < skew / 2:
-            values, log_shift = logs, shift
+    if (skew := _skewness(values)) > _SKEWED and len(positive := values[values > 0]):
+        # Values below the unit stay about linear. It leaves small values apart from zeros, but must not tear
+        # apart a bulk that lies on both sides of zero.
+        small, lowest = float(positive[len(positive) // 20]), float(_without_tails(values)[0])
+        unit = small / 10 if lowest > 0 else max(small, -2 * lowest)
+        if abs(_skewness(logs := np.arcsinh(values / unit))) < skew / 2:
+            values, log_unit = logs, unit
 
     bulk = _without_tails(values)
     if bulk[0] == bulk[-1]:  # a sparse column, whose tails are all that it has
@@ -123,7 +129,7 @@ def _numbers(column: pl.Series) -> Numbers:
     centre, spread = bulk.mean(), bulk.std()
     # Put back the spread that the tails bring once they are capped.
     spread = max(spread, values.clip(centre - CAP * spread, centre + CAP * spread).std())
-    return Numbers(fill, log_shift, float(centre), float(spread))
+    return Numbers(fill, log_unit, float(centre), float(spread))
 
 
 def _without_tails(ordered: Floats) -> Floats:

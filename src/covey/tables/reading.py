@@ -46,6 +46,8 @@ def read_table(
         raise InputError(f"{path} is an Excel workbook or a ZIP archive; save the table as CSV and use that file.")
 
     if path.suffix.lower() == ".parquet" or content[:4] == content[-4:] == b"PAR1":
+        if decimal or missing or header is not None:
+            raise InputError("--decimal, --missing and --header are for CSV files; a Parquet file has its own types.")
         table = _read_parquet(content, path, text)
     else:
         content = _as_utf8(content, path)

@@ -6,7 +6,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 
+from covey.errors import InputError
 from covey.tables.cells import NUMBER
 from covey.tables.frames import as_floats, require_columns
 
@@ -15,8 +17,14 @@ _MOST_CODED_LEVELS = 20  # a numeric code with more is an identifier
 _LEAST_ROWS_FOR_A_RUN = 15  # in fewer rows, measurements can be consecutive by chance
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")
-_CODE_WORDS = {"id", "uuid", "guid", "code", "zip", "zipcode", "postcode", "postalcode", "phone", "ssn"}
-_SERIAL_WORDS = {"no", "nr", "num", "number", "key", "index", "name", "#"}
+# A name is matched as lower-case words with single spaces. "Orders by phone" is an amount.
+_CODE_NAME = re.compile(
+    r"(?!.* (by|of|on|per|with) )(.+ (no|nr|number|key|#)"
+    r"|(.+ )?((cust|customer|user|client|account|order|member|row|uu|gu)?id"
+    r"|(zip|post|postal)?code|zip|postal|phone|sku|ssn))"
+)
+_SERIAL_NAME = re.compile(r"(.+ )?(no|nr|num|number|key|index|name|#)")
+_OWN_RESULT = re.compile(r"cluster|PC\d+")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
     r"(?i)^(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
@@ -29,14 +37,26 @@ class Role(NamedTuple):
     reason: str = ""  # why a column is left out
 
 
-def column_roles(frame: pl.DataFrame, ids: Sequence[str] = (), ignore: Sequence[str] = ()) -> dict[str, Role]:
-    require_columns(frame, [*ids, *ignore])
-    chosen = dict.fromkeys(ids, Role("id", "an identifier, as asked"))
+def column_roles(
+    frame: pl.DataFrame, *, ids: Sequence[str] = (), ignore: Sequence[str] = (), numeric: Sequence[str] = ()
+) -> dict[str, Role]:
+    """The caller's choices, and a guess for every other column."""
+    require_columns(frame, [*ids, *ignore, *numeric])
+    chosen = {}
+    if {"cluster", "PC1"} <= set(frame.columns):
+        chosen = dict.fromkeys(filter(_OWN_RESULT.fullmatch, frame.columns), Role("ignored", "an earlier result"))
+    for name in numeric:
+        if not (frame.schema[name].is_numeric() and frame.get_column(name).count()):
+            raise InputError(f"Column {name!r} does not hold numbers.")
+        chosen[name] = Role("numeric")
+    chosen |= dict.fromkeys(ids, Role("id", "an identifier, as asked"))
     chosen |= dict.fromkeys(ignore, Role("ignored", "as asked"))
     return {column.name: chosen.get(column.name) or role_of(column) for column in frame}
 
 
 def role_of(column: pl.Series) -> Role:
+    if column.name == "row_name":
+        return Role("id", "row names")
     if column.null_count() == len(column):
         return Role("ignored", "empty")
     if column.dtype.is_temporal():
@@ -57,20 +77,28 @@ def _numeric_role(column: pl.Series) -> Role:
     values = as_floats(column)
     values = values[~np.isnan(values)] if column.has_nulls() else values
     low, high = values.min(), values.max()
-    last_word = "".join(_WORD.findall(column.name)[-1:]).lower()
     if low == high and not column.has_nulls() and column.min() == column.max():
         return Role("ignored", "the same in every row")
     if (values == np.floor(values)).all():
+        name = " ".join(_WORD.findall(column.name)).lower()
         n_distinct, count = column.alias("").drop_nulls().n_unique(), len(values)
+        if 1900_01_01 <= low <= high <= 2100_12_31 and _are_days(values):
+            return Role("ignored", "dates or times")
         if n_distinct == count > 2:
-            named = last_word in _CODE_WORDS | _SERIAL_WORDS
-            is_run, is_long = high - low < 1.5 * count, low >= 1e9 and len(f"{low:.0f}") == len(f"{high:.0f}")
+            is_run, is_long = high - low < 1.5 * count, low >= 1e11 and len(f"{low:.0f}") == len(f"{high:.0f}")
+            named = _CODE_NAME.fullmatch(name) or _SERIAL_NAME.fullmatch(name)
             if named or (count >= _LEAST_ROWS_FOR_A_RUN and (is_run or is_long)):
                 return Role("id", "an identifier")
-        if last_word in _CODE_WORDS:
+        if _CODE_NAME.fullmatch(name):
             return Role("categorical") if n_distinct <= _MOST_CODED_LEVELS else Role("id", "a code, not an amount")
     # As z-scores, a rare yes would outweigh every other column.
     return Role("categorical" if ((values == low) | (values == high)).all() else "numeric")
+
+
+def _are_days(values: NDArray[np.float64]) -> bool:
+    """Whether whole numbers all read as YYYYMMDD."""
+    months, days = np.divmod(values % 10_000, 100)
+    return bool(((months >= 1) & (months <= 12) & (days >= 1) & (days <= 31)).all())
 
 
 def _text_role(column: pl.Series) -> Role:
