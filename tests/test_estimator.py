@@ -111,6 +111,8 @@ def test_a_bad_cell_is_named_and_the_fitted_model_is_kept(model, value, what, n_
         (pd.DataFrame({"a": [1, 2, 3], "b": [1, pd.NA, 3]}), "Column 'b' has a missing value .* row 1"),
         (pl.DataFrame({"a": [1, 2, 3], "b": [1, 2, None]}), "Column 'b' has a missing value .* row 2"),
         (np.ma.masked_equal([[1, 2], [3, -9], [5, 6]], -9), "Column 1 has a missing value .* row 1"),
+        (pd.DataFrame({"a": [1.5, 2, 3], "b": pd.array([True, None, False])}), "Column 'b' has a missing value"),
+        (pd.DataFrame({"a": pd.array([1.5, None, 3]), "b": 1.0}), "Column 'a' has a missing value"),
         (np.empty((0, 3)), "empty"),
         (pd.DataFrame({"a": []}), "empty"),
         (pl.DataFrame(), "empty"),
@@ -121,6 +123,12 @@ def test_a_bad_cell_is_named_and_the_fitted_model_is_kept(model, value, what, n_
 def test_bad_tables(model, table, cause):
     with pytest.raises(InputError, match=cause):
         model.fit(table)
+
+
+@pytest.mark.parametrize("column", [[1j, 2, 3], pd.period_range("2020", periods=3)])
+def test_other_objects_are_not_taken_for_numbers(model, column):
+    with pytest.raises(TypeError, match=r"complex|Column 'b' has a Period"):
+        model.fit(pd.DataFrame({"a": [1, 2, 4], "b": column}))
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,9 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _check_columns(self, X: Any, blocks: MemoryBlocks, *, reset: bool) -> None:
         """Compare the columns with those seen in `fit`, or with `reset`, record them."""
+        same_names = list(blocks.names or ()) == list(getattr(self, "feature_names_in_", ()))
+        if same_names and getattr(self, "n_features_in_", None) == blocks.n_columns:
+            return  # nothing to report or record, and on a small table the call below is a third of the work
         validate_data(self, blocks.matrix if blocks.names is None else X, reset=reset, skip_check_array=True)
 
     def _column_names(self) -> list[str]:

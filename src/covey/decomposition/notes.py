@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from covey.decomposition.solvers import Decomposition
+from covey.compute.rows import Array
 from covey.text import counted, listed, quoted
 
 
@@ -12,9 +12,9 @@ def component_names(count: int) -> list[str]:
     return [f"PC{number}" for number in range(1, count + 1)]
 
 
-def notes_on(result: Decomposition, columns: Sequence[str]) -> list[str]:
-    spreads = result.column_variances / result.scale**2
-    variances, names = result.variances[: len(result.axes)], np.array(component_names(len(result.axes)))
+def notes_on(variances: Array, spreads: Array, columns: Sequence[str]) -> list[str]:
+    """`variances` are those of the kept components, and `spreads` those of the columns after any scaling."""
+    names = np.array(component_names(len(variances)))
     n_varying = np.count_nonzero(spreads)
     notes = []
 

@@ -162,7 +162,8 @@ class PCA(Transformer):
             f"PCA of {counted(self.n_samples_, 'row')} and {counted(self.n_features_in_, 'column')}, "
             f"centred {'and' if self.scale else 'but not'} scaled."
         )
-        return Summary(headline, {"variance": variance, "loadings": loadings}, self._notes)
+        notes = notes_on(variances, self._spreads, self._column_names())
+        return Summary(headline, {"variance": variance, "loadings": loadings}, notes)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "components_")
@@ -216,17 +217,15 @@ class PCA(Transformer):
         return decompose_wide(blocks, scale=self.scale, choose=choose, n_jobs=self.n_jobs)
 
     def _publish(self, result: Decomposition) -> Self:
-        n_kept, total = len(result.axes), (result.column_variances / result.scale**2).sum()
+        n_kept, self._spreads = len(result.axes), result.column_variances / result.scale**2
         self.components_, self.n_components_, self.n_samples_ = result.axes, n_kept, result.n_counted
         self.mean_, self.scale_ = result.mean.value, result.scale
         self.explained_variance_ = result.variances[:n_kept]
-        self.explained_variance_ratio_ = self.explained_variance_ / (total or 1)
+        self.explained_variance_ratio_ = self.explained_variance_ / (self._spreads.sum() or 1)
         self.singular_values_ = np.sqrt(self.explained_variance_ * result.divisor)
         n_dropped = min(result.n_counted, self.n_features_in_) - n_kept
         self.noise_variance_ = float(result.variances[n_kept:].sum() / max(n_dropped, 1))
-        columns = self._column_names()
-        self.constant_columns_ = np.array(columns, dtype=object)[result.column_variances == 0]
-        self._notes = notes_on(result, columns)
+        self.constant_columns_ = np.array(self._column_names(), dtype=object)[self._spreads == 0]
         return self
 
 

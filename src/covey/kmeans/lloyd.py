@@ -146,7 +146,8 @@ class _Run:
         self._variation, n_moved = None, 0
         while True:
             changes = reassign(self._blocks, self._centres, self._bounds)
-            self._blocks.require_finite(changes.sums[: changes.tallies[0]])
+            if not self._n_steps:
+                self._blocks.require_finite(changes.used_sums)
             n_moved += changes.n_added
             if not add_totals(self._totals, changes):
                 self._totals = totals_of(self._blocks, self._bounds.labels, len(self._centres))

@@ -30,6 +30,10 @@ class Totals(NamedTuple):
         return int(self.tallies[1])
 
     @property
+    def used_sums(self) -> Array:
+        return self.sums[: self.tallies[0]]
+
+    @property
     def weights(self) -> Array:
         """By cluster, if none is empty."""
         return self.sums[self.lines, -1] + self.errors[self.lines, -1]

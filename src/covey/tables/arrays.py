@@ -15,23 +15,18 @@ _FLOATS = (np.float64, np.float32)
 
 def as_matrix(table: Any) -> tuple[NDArray[Any], list[str] | None]:
     """`table` as a float32 or float64 matrix, with its column names. A float array is not copied or scanned."""
-    if type(table) is np.ndarray and table.ndim == 2 and table.size and table.dtype in _FLOATS:
-        return table, None
     names = None
-    if nw.dependencies.is_into_dataframe(table):
+    if not isinstance(table, np.ndarray) and nw.dependencies.is_into_dataframe(table):
         frame = nw.from_native(table, eager_only=True)
-        names = frame.columns
-        _refuse_other_columns(frame)
-        if frame.implementation.is_polars():
-            table = frame.to_numpy()  # check_array would widen float32
-        elif nw.Object in frame.schema.values():
-            table = table.where(table.notna(), np.nan)  # pandas' NA among objects is no float
-    elif nw.dependencies.is_polars_lazyframe(table):
-        raise InputError("X is a lazy frame; call its collect() first.")
+        names, table = frame.columns, _cells(frame)
     elif isinstance(table, np.ndarray) and table.dtype.kind in "mM":
         raise InputError("X holds dates or durations, not numbers; convert them first.")
     elif isinstance(table, np.ma.MaskedArray):
         table = np.where(table.mask, np.nan, table.data)
+    if type(table) is np.ndarray and table.ndim == 2 and table.size and table.dtype in _FLOATS:
+        return table, names
+    if nw.dependencies.is_polars_lazyframe(table):
+        raise InputError("X is a lazy frame; call its collect() first.")
     try:
         matrix = check_array(table, dtype=_FLOATS, ensure_all_finite=False, ensure_min_samples=0, input_name="X")
     except ValueError as error:
@@ -64,14 +59,21 @@ def as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
     return weights
 
 
-def _refuse_other_columns(frame: nw.DataFrame[Any]) -> None:
-    if not frame.columns:
+def _cells(frame: nw.DataFrame[Any]) -> NDArray[Any]:
+    """Faster than `check_array` on a frame, which also widens Polars' float32 and takes dates for numbers."""
+    schema, table = frame.schema, frame.to_native()
+    if not schema:
         raise InputError("The table is empty: it has no columns.")
-    for name, dtype in frame.schema.items():
+    for name, dtype in schema.items():
         # Objects may all be numbers, and an unknown type all missing; the conversion finds out.
         if not (dtype.is_numeric() or dtype in (nw.Boolean, nw.Object, nw.Unknown)) and len(frame):
             where = _first_non_number(frame.get_column(name).to_numpy()[:, None], [name])
             raise InputError(where or f"Column {name!r} holds {type(dtype).__name__} values, not numbers.")
+    if not frame.implementation.is_pandas():
+        return frame.to_numpy()
+    if any(dtype in (nw.Object, nw.Unknown) for dtype in set(schema.values())):
+        return table.astype(object).to_numpy(na_value=np.nan)
+    return table.to_numpy(np.float32 if set(schema.values()) == {nw.Float32} else np.float64)
 
 
 def _first_non_number(table: Any, names: list[str] | None) -> str:
