@@ -23,7 +23,7 @@ def notes_on(variances: Array, spreads: Array, columns: Sequence[str]) -> list[s
 
     if n_varying > 1 and spreads.max() > 4 * (spreads.sum() - spreads.max()):
         notes.append(
-            f"Column {columns[spreads.argmax()]!r} alone holds {spreads.max() / spreads.sum():.1%} of the variance. "
+            f"Column {columns[int(spreads.argmax())]!r} alone holds {spreads.max() / spreads.sum():.1%} of the variance. "
             "If that is only a matter of units, scale the columns."
         )
 

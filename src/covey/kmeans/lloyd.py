@@ -94,18 +94,17 @@ class _Run:
     def number_by_size(self, max_steps: int, shift_limit: float) -> None:
         """Make cluster 0 the largest; equal sizes go by their centres, column by column."""
         while (order := self._size_order()) is not None:
-            numbers = np.argsort(order).astype(np.int32)
+            before, numbers = self.variation(), np.argsort(order).astype(np.int32)
             self._centres = self._centres[order]
             self._totals = self._totals._replace(lines=self._totals.lines[order], counts=self._totals.counts[order])
             self._bounds.drift[:-1] = self._bounds.drift[order]
             self._bounds = self._bounds._replace(labels=numbers[self._bounds.labels])
-            before = self.variation() if self._variation is not None else None
             # A row midway between two centres goes to the lower number, which may now be the other centre.
             if self._assign():
                 self.iterate(max_steps, shift_limit)
                 if self._n_steps == max_steps:
                     return
-            elif before is not None:
+            else:
                 self._variation = Variation(before.within[order], before.about_means[order], before.total)
 
     def variation(self) -> Variation:
