@@ -77,8 +77,8 @@ SUITES: dict[str, list[tuple[str, list[Table], list[str]]]] = {
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", default=["lloyd"], metavar="SUITE", help=f"{', '.join(SUITES)} or all")
-    parser.add_argument("--runs", type=int, default=5, help="warm runs for each library")
-    parser.add_argument("--limit", type=float, default=120, help="seconds after which a call is given up")
+    parser.add_argument("--runs", type=int, default=3, help="warm runs for each library")
+    parser.add_argument("--limit", type=float, default=300, help="seconds after which a library is given up")
     parser.add_argument("--cold", action="store_true", help="make each first call compile its kernels")
     options = parser.parse_args()
     suites = list(SUITES) if options.suites == ["all"] else options.suites

@@ -1,11 +1,14 @@
 """Times several libraries on one task, each in a process of its own so that their thread pools never meet."""
 
+import ctypes
 import multiprocessing
 import os
+import platform
 import re
 import tempfile
 import time
 import warnings
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
@@ -28,7 +31,7 @@ class Measurement:
 def compare(
     task: str, table: Table, libraries: list[str], *, runs: int, limit: float, cold: bool
 ) -> dict[str, Measurement]:
-    """One first call and `runs` warm calls for each library, in turns. A call may take `limit` seconds."""
+    """One first call and `runs` warm calls for each library, in turns. A turn may take `limit` seconds."""
     context = multiprocessing.get_context("spawn")
     results = {library: Measurement() for library in libraries}
     with tempfile.TemporaryDirectory() as scratch:
@@ -64,10 +67,9 @@ def _receive(connection: Connection, result: Measurement, turn: int, limit: floa
         elif turn < 0:
             connection.recv()
         elif turn == 0:
-            result.first, result.answer = connection.recv()
+            result.first, result.answer, result.megabytes = connection.recv()
         else:
-            seconds, result.megabytes = connection.recv()
-            result.seconds.append(seconds)
+            result.seconds.append(connection.recv())
     except EOFError:
         result.failure = "failed"
 
@@ -83,24 +85,27 @@ def _serve(connection: Connection, task: str, library: str, table: Table, scratc
     connection.recv()
     start = time.perf_counter()
     result = call()
-    connection.send((time.perf_counter() - start, answer(result)))
+    seconds, number = time.perf_counter() - start, answer(result)
     del result
+    connection.send((seconds, number, _extra_megabytes(call)))
     while connection.recv():
-        before, count, start = _reset_peak(), 0, time.perf_counter()
+        count, start = 0, time.perf_counter()
         # A quick call repeats, so that one late wake-up does not decide its time.
         while count == 0 or time.perf_counter() - start < 0.05:
             call()
             count += 1
-        connection.send(((time.perf_counter() - start) / count, _megabytes("VmHWM") - before))
+        connection.send((time.perf_counter() - start) / count)
 
 
-def _reset_peak() -> float:
-    if (switch := Path("/proc/self/clear_refs")).exists():
-        switch.write_text("5")
-    return _megabytes("VmRSS")
+def _extra_megabytes(call: Callable[[], object]) -> float:
+    if platform.libc_ver()[0] != "glibc":
+        return float("nan")
 
+    def resident(key: str) -> float:
+        return int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
 
-def _megabytes(key: str) -> float:
-    status = Path("/proc/self/status")
-    found = status.exists() and re.search(rf"{key}:\s*(\d+)", status.read_text())
-    return int(found[1]) / 1024 if found else float("nan")
+    ctypes.CDLL(None).malloc_trim(0)  # or memory kept from the last call would be used unseen
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = resident("VmRSS")
+    call()
+    return resident("VmHWM") - before
