@@ -21,23 +21,30 @@ def lloyd(X, centres, weights=None, max_steps=300):
     centres = np.array(centres, X.dtype)
 
     def assign():
-        while True:
-            distances = squared_distances(X, centres)
-            labels = distances.argmin(axis=1)
-            empty = np.flatnonzero(np.bincount(labels, weights, len(centres)) == 0)
-            if not len(empty):
-                return labels
-            own = distances.min(axis=1) * (weights > 0)
-            ranked = sorted({(-distance, *row) for distance, row in zip(own, X, strict=True) if distance > 0})
-            farthest = [row for _, *row in ranked[: len(empty)]]
-            centres[empty[: len(farthest)]] = farthest
+        return squared_distances(X, centres).argmin(axis=1)
+
+    def empty_clusters():
+        return np.flatnonzero(np.bincount(labels, weights, len(centres)) == 0)
+
+    def refill():
+        while len(empty := empty_clusters()):
+            own = squared_distances(X, centres)[range(len(X)), labels] * (weights > 0)
+            first_copies = {}
+            for row in sorted(np.flatnonzero(own), key=lambda row: (-own[row], *X[row])):
+                first_copies.setdefault(tuple(X[row]), row)
+            for cluster, row in zip(empty, first_copies.values(), strict=False):
+                labels[row], centres[cluster] = cluster, X[row]
 
     labels = assign()
     for _ in range(max_steps):
+        refill()
         centres[:] = [exact_mean(X[labels == c], weights[labels == c]) for c in range(len(centres))]
         before, labels = labels, assign()
         if (before == labels)[weights > 0].all():
             break
+    while len(empty_clusters()):
+        refill()
+        labels = assign()
     return labels, centres
 
 

@@ -89,6 +89,14 @@ def test_many_blocks_and_steps_agree_with_scikit_learn(tol):
     assert ours.n_iter_ == theirs.n_iter_
 
 
+def test_empty_clusters_are_refilled_as_in_scikit_learn():
+    X = np.random.default_rng(0).normal(size=(2000, 4))
+    start = np.vstack([X[:6], X[:3] + 99])
+    ours, theirs = (kind(9, init=start, tol=0).fit(X) for kind in (KMeans, sklearn.cluster.KMeans))
+    assert ours.inertia_ == pytest.approx(theirs.inertia_, rel=1e-12)
+    assert sorted(ours.cluster_sizes_) == sorted(np.bincount(theirs.labels_))
+
+
 @may_not_converge
 def test_the_objective_never_rises():
     X = np.random.default_rng(0).normal(size=(500, 3))

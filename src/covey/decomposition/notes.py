@@ -22,8 +22,9 @@ def notes_on(variances: Array, spreads: Array, columns: Sequence[str]) -> list[s
         notes.append(f"Constant, so without effect on the components: {quoted(constant)}.")
 
     if n_varying > 1 and spreads.max() > 4 * (spreads.sum() - spreads.max()):
+        name, share = columns[int(spreads.argmax())], spreads.max() / spreads.sum()
         notes.append(
-            f"Column {columns[int(spreads.argmax())]!r} alone holds {spreads.max() / spreads.sum():.1%} of the variance. "
+            f"Column {name!r} alone holds {share:.1%} of the variance. "
             "If that is only a matter of units, scale the columns."
         )
 

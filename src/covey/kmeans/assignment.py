@@ -28,6 +28,13 @@ class Bounds(NamedTuple):
     drift: Array  # one entry per cluster, and a last one for rows that have no cluster yet
 
 
+class FarRows(NamedTuple):
+    rows: Array
+    matrix: Array
+    weights: Array
+    distances: Array
+
+
 class _Batch(NamedTuple):
     rows: Array
     labels: Array
@@ -118,24 +125,25 @@ def sums_of_squares(blocks: Blocks, centres: Array, labels: Array) -> Array:
     return squares
 
 
-def farthest_rows(blocks: Blocks, centres: Array, labels: Array, count: int) -> Array:
+def farthest_rows(blocks: Blocks, centres: Array, labels: Array, count: int) -> FarRows:
     """Up to `count` distinct rows, farthest from their centres first; none that is on its centre or has no weight."""
     points = centres.astype(np.float64)
 
-    def farthest(distances: Array, matrix: Array) -> tuple[Array, Array]:
-        # Sorting the rows settles ties by their values, not by their place in the table.
-        matrix, firsts = np.unique(matrix, axis=0, return_index=True)
-        kept = np.argsort(-distances[firsts], kind="stable")[:count]
-        return distances[firsts[kept]], matrix[kept]
+    def farthest(found: FarRows) -> FarRows:
+        order = np.arange(len(found.rows))
+        if len(np.unique(found.distances)) < len(order):  # settle ties by the rows' values, not by their places
+            order = np.unique(found.matrix, axis=0, return_index=True)[1]
+        kept = order[np.argsort(-found.distances[order], kind="stable")[:count]]
+        return FarRows(*(part[kept] for part in found))
 
-    def summarise(block: Block) -> tuple[Array, Array]:
+    def summarise(block: Block) -> FarRows:
         distances = np.where(block.weights > 0, _own_distances(block, points, labels)[0], 0)
-        contenders = (distances > 0) & (distances >= np.unique(distances)[-count:][0])
-        return farthest(distances[contenders], block.matrix[contenders])
+        rows = np.flatnonzero((distances > 0) & (distances >= np.unique(distances)[-count:][0]))
+        return farthest(FarRows(rows + block.span.start, block.matrix[rows], block.weights[rows], distances[rows]))
 
-    distances, rows = blocks.reduce(summarise, lambda *parts: farthest(*map(np.concatenate, zip(*parts, strict=True))))
-    blocks.require_finite(distances)
-    return rows
+    found = blocks.reduce(summarise, lambda *pair: farthest(FarRows(*map(np.concatenate, zip(*pair, strict=True)))))
+    blocks.require_finite(found.distances)
+    return found
 
 
 def _own_distances(block: Block, points: Array, labels: Array) -> tuple[Array, Array]:

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey import progress
-from covey.blocks import Blocks
+from covey.blocks import Blocks, MemoryBlocks
 from covey.compute.jit import kernel
 from covey.compute.nearest import DISTANCE_ROUNDING
 from covey.compute.rows import Array
 from covey.errors import TooFewRowsError
 from covey.kmeans.assignment import farthest_rows, no_bounds, reassign, sums_of_squares
-from covey.kmeans.totals import add_totals, means, no_totals, totals_of
+from covey.kmeans.totals import Totals, add_totals, means, no_totals, totals_of
 from covey.text import counted
 
 # A later start must win by more than rounding, or the choice would depend on the order of the rows.
@@ -67,7 +67,7 @@ def best_of(
 
 
 class _Run:
-    """The state of one start. Between steps, every row has its nearest centre and no cluster is empty."""
+    """The state of one start. After `iterate`, every row has its nearest centre and no cluster is empty."""
 
     def __init__(self, blocks: Blocks, centres: Array) -> None:
         self._blocks = blocks
@@ -84,12 +84,16 @@ class _Run:
         while self._n_steps < max_steps and not self._converged:
             self._n_steps += 1
             with progress.stage(f"step {self._n_steps}"):
-                shift = self._move_centres(means(self._totals))
+                shift = self._refill()
+                shift += self._move_centres(means(self._totals))
                 n_moved = self._assign()
             self._converged = shift <= shift_limit or n_moved == 0
             if n_moved == 0 and shift > shift_limit:
                 # R and scikit-learn count the pass that finds nothing to change.
                 self._n_steps = min(self._n_steps + 1, max_steps)
+        while not self._totals.counts.all():
+            self._refill()
+            self._assign()
 
     def number_by_size(self, max_steps: int, shift_limit: float) -> None:
         """Make cluster 0 the largest; equal sizes go by their centres, column by column."""
@@ -121,6 +125,7 @@ class _Run:
         return self._variation
 
     def mean_column_variance(self) -> float:
+        self._refill()
         return self.variation().total / self._totals.weights.sum() / self._blocks.n_columns
 
     def result(self, start_inertias: Array) -> Clustering:
@@ -141,26 +146,35 @@ class _Run:
         return order if (np.diff(order) < 0).any() else None
 
     def _assign(self) -> int:
-        """Give each row its nearest centre, and an empty cluster the row that is farthest from its own centre."""
-        self._variation, n_moved = None, 0
-        while True:
-            changes = reassign(self._blocks, self._centres, self._bounds)
-            if not self._n_steps:
-                self._blocks.require_finite(changes.used_sums)
-            n_moved += changes.n_added
-            if not add_totals(self._totals, changes):
-                self._totals = totals_of(self._blocks, self._bounds.labels, len(self._centres))
-            counts = self._totals.counts
-            if counts.all():
-                return n_moved
-            empty = np.flatnonzero(counts == 0)
-            rows = farthest_rows(self._blocks, self._centres, self._bounds.labels, len(empty))
-            if not len(rows):
+        """Give each row its nearest centre, and return how many moved."""
+        changes = reassign(self._blocks, self._centres, self._bounds)
+        if not self._n_steps:
+            self._blocks.require_finite(changes.used_sums)
+        self._apply(changes)
+        return changes.n_added
+
+    def _refill(self) -> float:
+        """Move each empty cluster onto one of the rows farthest from their centres, as scikit-learn does."""
+        labels, n_clusters, shift = self._bounds.labels, len(self._centres), 0.0
+        while not (counts := self._totals.counts).all():
+            empty = np.flatnonzero(counts == 0).astype(np.int32)
+            far = farthest_rows(self._blocks, self._centres, labels, len(empty))
+            if not len(far.rows):
                 self._blocks.require_measurable(0)
-                raise too_few_rows(len(counts), len(counts) - len(empty))
-            centres = self._centres.astype(np.float64)
-            centres[empty[: len(rows)]] = rows
-            self._move_centres(centres)
+                raise too_few_rows(n_clusters, len(np.unique(self._centres[counts > 0], axis=0)))
+            empty, centres = empty[: len(far.rows)], self._centres.astype(np.float64)
+            centres[empty] = far.matrix
+            shift += self._move_centres(centres)
+            leaving_and_joining = MemoryBlocks(np.vstack([far.matrix] * 2), np.append(-far.weights, far.weights))
+            changes = totals_of(leaving_and_joining, np.append(labels[far.rows], empty), n_clusters)
+            labels[far.rows], self._bounds.expiry[far.rows] = empty, 0
+            self._apply(changes)
+        return shift
+
+    def _apply(self, changes: Totals) -> None:
+        self._variation = None
+        if not add_totals(self._totals, changes):
+            self._totals = totals_of(self._blocks, self._bounds.labels, len(self._centres))
 
     def _move_centres(self, centres: Array) -> float:
         return _move(self._centres, centres, np.empty(len(centres)), self._bounds.drift)
