@@ -64,7 +64,7 @@ def test_agrees_with_the_svd_on_any_shape(n, p, scale, whiten, order):
     assert model.explained_variance_ratio_.sum() == pytest.approx(1)
 
 
-@pytest.mark.parametrize("shape", [*SHAPES, (300_000, 9)])
+@pytest.mark.parametrize("shape", [*SHAPES, (300_000, 9), (400, 120)])
 @pytest.mark.parametrize("wanted", [3, 0.8])
 def test_attributes_mean_what_they_do_in_scikit_learn(shape, wanted):
     X = table(shape)
@@ -243,6 +243,12 @@ def test_the_size_of_the_weights_does_not_matter_in_float32(weight):
     X = table((200, 3)).astype(np.float32)
     shares = PCA().fit(X, sample_weight=np.full(200, weight)).explained_variance_ratio_
     assert_allclose(shares, PCA().fit(X).explained_variance_ratio_, rtol=1e-5)
+
+
+def test_a_few_components_of_many_columns_when_they_tie_or_fade():
+    assert_allclose(PCA(2).fit(np.vstack([np.eye(200), -np.eye(200)])).explained_variance_, 2 / 399)
+    X = table((300, 100)) * np.r_[1e9, np.ones(99)]
+    assert_allclose(PCA(3).fit(X).explained_variance_, naive.pca(X)[0][:3], rtol=1e-8)
 
 
 def test_a_share_that_is_met_exactly_is_met_and_ties_are_noted():

@@ -13,7 +13,7 @@ from covey.compute.rows import SPAN, Array, Rows, entries, entry, whole_spans
 from covey.compute.vector import load, store, where_less
 
 _CHUNK_BYTES = 2**19
-_LEAST_CHUNK_ROWS = 1024  # fewer, and adding up the products costs as much as making them
+_LEAST_CHUNK_ROWS = 1024  # with fewer, adding up the products costs as much as making them
 
 
 class Mean(NamedTuple):

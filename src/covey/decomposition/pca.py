@@ -212,7 +212,8 @@ class PCA(Transformer):
     def _decompose(self, moments: Moments | None, blocks: MemoryBlocks | None) -> Decomposition:
         choose = partial(_how_many, self.n_components, wide=moments is None)
         if moments is not None:
-            return decompose_tall(moments, blocks, scale=self.scale, choose=choose)
+            most = int(self.n_components) if isinstance(self.n_components, Integral) else None
+            return decompose_tall(moments, blocks, scale=self.scale, choose=choose, most=most)
         assert blocks is not None
         return decompose_wide(blocks, scale=self.scale, choose=choose, n_jobs=self.n_jobs)
 
@@ -220,11 +221,11 @@ class PCA(Transformer):
         n_kept, self._spreads = len(result.axes), result.column_variances / result.scale**2
         self.components_, self.n_components_, self.n_samples_ = result.axes, n_kept, result.n_counted
         self.mean_, self.scale_ = result.mean.value, result.scale
-        self.explained_variance_ = result.variances[:n_kept]
+        self.explained_variance_ = result.variances
         self.explained_variance_ratio_ = self.explained_variance_ / (self._spreads.sum() or 1)
         self.singular_values_ = np.sqrt(self.explained_variance_ * result.divisor)
         n_dropped = min(result.n_counted, self.n_features_in_) - n_kept
-        self.noise_variance_ = float(result.variances[n_kept:].sum() / max(n_dropped, 1))
+        self.noise_variance_ = float(result.variance_left / max(n_dropped, 1))
         self.constant_columns_ = np.array(self._column_names(), dtype=object)[self._spreads == 0]
         return self
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import scipy.linalg
 
 from covey.blocks import Blocks, MemoryBlocks
 from covey.compute.rows import Array
@@ -26,13 +27,16 @@ class Decomposition:
     divisor: float  # from sums of squares to variances
     column_variances: Array  # before scaling
     scale: Array
-    variances: Array  # of all min(n − 1, p) components; 0 beyond the rank
-    axes: Array  # the kept ones, as rows
+    variances: Array  # of the kept components; 0 beyond the rank
+    variance_left: float
+    axes: Array  # as rows
     moments: Moments | None = None  # of a tall table
 
 
-def decompose_tall(moments: Moments, blocks: Blocks | None, *, scale: bool, choose: Chooser) -> Decomposition:
-    """`blocks` are the rows behind `moments`, if they can be read again."""
+def decompose_tall(
+    moments: Moments, blocks: Blocks | None, *, scale: bool, choose: Chooser, most: int | None
+) -> Decomposition:
+    """`blocks` are the rows behind `moments`, if they can be read again. `most` is what `choose` will say, if known."""
     divisor = divisor_for(moments.mean.weight, moments.n_counted)
     column_variances = np.diag(moments.scatter) / divisor
     scales = scales_for(column_variances, scale)
@@ -46,7 +50,8 @@ def decompose_tall(moments: Moments, blocks: Blocks | None, *, scale: bool, choo
     # A constant column is an axis by itself, after all the others.
     variances, axes = np.zeros(len(scales)), np.zeros_like(moments.scatter)
     covariance = (moments.scatter * factors * factors[:, None])[varying][:, varying]
-    variances[: len(varying)], axes[varying, : len(varying)] = _eigen(covariance)
+    values, vectors = _leading_eigen(covariance, most, moments.rounding)
+    variances[: len(values)], axes[varying, : len(values)] = values, vectors
     axes[column_variances == 0, range(len(varying), len(scales))] = 1
 
     # Eigenvalues are exact only beside the largest. So decompose the faint directions again, on their own.
@@ -57,7 +62,7 @@ def decompose_tall(moments: Moments, blocks: Blocks | None, *, scale: bool, choo
         if first >= needed:
             break
         if blocks is not None and moments.rounding > _EPSILON:
-            return decompose_tall(moments_of(blocks, np.float64), blocks, scale=scale, choose=choose)
+            return decompose_tall(moments_of(blocks, np.float64), blocks, scale=scale, choose=choose, most=most)
         # This much of the last resolved component may have leaked into the faint directions.
         floor = max(floor, (30 * _EPSILON) ** 2 * largest * (largest / variances[first - 1]))
         faint = slice(first, len(varying))
@@ -67,9 +72,11 @@ def decompose_tall(moments: Moments, blocks: Blocks | None, *, scale: bool, choo
     noise = max(moments.noise, 100 * moments.rounding if blocks is None else 0)
     variances[variances <= np.maximum(floor, noise * (column_variances / scales**2) @ np.square(axes))] = 0
     order = np.argsort(-variances, kind="stable")
-    kept = _with_fixed_signs(axes.T[order[: choose(variances[order])]], moments.rounding)
+    kept, dropped = np.split(order, [choose(variances[order])])
+    left = variances[dropped].sum() if len(values) == len(varying) else covariance.trace() - variances[kept].sum()
+    axes = _with_fixed_signs(axes.T[kept], moments.rounding)
     return Decomposition(
-        moments.mean, moments.n_counted, divisor, column_variances, scales, variances[order], kept, moments
+        moments.mean, moments.n_counted, divisor, column_variances, scales, variances[kept], left, axes, moments
     )
 
 
@@ -93,12 +100,23 @@ def decompose_wide(blocks: Blocks, *, scale: bool, choose: Chooser, n_jobs: int 
         variances = variances[order]
         axes = axes[order[: choose(variances)]]
     axes = _with_fixed_signs(axes, _EPSILON)
-    return Decomposition(mean, blocks.n_counted, divisor, column_variances, scales, variances, axes)
+    variances, dropped = np.split(variances, [len(axes)])
+    return Decomposition(mean, blocks.n_counted, divisor, column_variances, scales, variances, dropped.sum(), axes)
 
 
 def _eigen(symmetric: Array) -> tuple[Array, Array]:
     values, vectors = np.linalg.eigh(symmetric)
     return np.maximum(values[::-1], 0), vectors[:, ::-1]
+
+
+def _leading_eigen(covariance: Array, most: int | None, rounding: float) -> tuple[Array, Array]:
+    """Only `most` + 1 eigenpairs, where that saves time and they need no refining; otherwise all."""
+    size = len(covariance)
+    if most is not None and size >= 20 * (most + 1):
+        values, vectors = scipy.linalg.eigh(covariance, subset_by_index=(size - most - 1, size - 1))
+        if len(values) > most and _n_resolved(values[::-1], rounding) > most:
+            return values[::-1], vectors[:, ::-1]
+    return _eigen(covariance)
 
 
 def _n_resolved(variances: Array, rounding: float) -> int:
