@@ -76,7 +76,8 @@ def _on_gaps(prepared: Prepared) -> list[str]:
         by_row += source.alias("").is_null().to_numpy()
     notes = [
         f"{counted(int(by_row.sum()), 'missing cell')}, most in {worst.name} "
-        f"({percent(worst.null_count() / len(worst))}): numbers took the median, and no row was dropped."
+        f"({percent(worst.null_count() / len(worst))} of that column). "
+        "Missing numbers took the median; no row was dropped."
     ]
     if n_thin := int(np.count_nonzero(by_row > len(prepared.columns) / 2)):
         notes.append(f"For {counted(n_thin, 'row')} with most values missing, the segment is little more than a guess.")
