@@ -41,12 +41,17 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         validate_data(self, blocks.matrix if blocks.names is None else X, reset=reset, skip_check_array=True)
 
     def _column_names(self) -> list[str]:
-        return list(getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)]))
+        return column_names(self, self.n_features_in_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def column_names(model: Any, n_columns: int) -> list[str]:
+    """The names of the columns that the model was fitted on, or x0, x1, ... if they had none."""
+    return [str(name) for name in getattr(model, "feature_names_in_", [f"x{j}" for j in range(n_columns)])]
 
 
 def require_count(name: str, value: Any) -> int:

@@ -70,8 +70,7 @@ def decompose_tall(
         axes[:, faint] = axes[:, faint] @ rotation
 
     noise = max(moments.noise, 100 * moments.rounding if blocks is None else 0)
-    variances[variances <= np.maximum(floor, noise * (column_variances / scales**2) @ np.square(axes))] = 0
-    order = np.argsort(-variances, kind="stable")
+    variances, order = _ranked(variances, axes.T, column_variances / scales**2, noise, floor)
     kept, dropped = np.split(order, [choose(variances[order])])
     left = variances[dropped].sum() if len(values) == len(varying) else covariance.trace() - variances[kept].sum()
     axes = _with_fixed_signs(axes.T[kept], moments.rounding)
@@ -94,9 +93,8 @@ def decompose_wide(blocks: Blocks, *, scale: bool, choose: Chooser, n_jobs: int 
     else:
         vectors, singular_values, _ = np.linalg.svd(centred.T, full_matrices=False)
         variances, axes = singular_values[:-1] ** 2 / divisor, vectors.T[:-1]
-        noise = input_noise(blocks.dtype) * np.square(axes) @ (column_variances / scales**2)
-        variances[variances <= np.maximum(noise, _NEGLIGIBLE * variances[0])] = 0
-        order = np.argsort(-variances, kind="stable")
+        noise, floor = input_noise(blocks.dtype), _NEGLIGIBLE * variances[0]
+        variances, order = _ranked(variances, axes, column_variances / scales**2, noise, floor)
         variances = variances[order]
         axes = axes[order[: choose(variances)]]
     axes = _with_fixed_signs(axes, _EPSILON)
@@ -122,6 +120,12 @@ def _leading_eigen(covariance: Array, most: int | None, rounding: float) -> tupl
 def _n_resolved(variances: Array, rounding: float) -> int:
     """How many keep 60% of their digits beside the first."""
     return int(np.count_nonzero(variances >= variances[0] * rounding**0.4))
+
+
+def _ranked(variances: Array, axes: Array, spreads: Array, noise: float, floor: float) -> tuple[Array, Array]:
+    """The variances, with 0 for those that rounding alone could have made, and their order from the largest down."""
+    variances = np.where(variances <= np.maximum(floor, noise * np.square(axes) @ spreads), 0, variances)
+    return variances, np.argsort(-variances, kind="stable")
 
 
 def _with_fixed_signs(axes: Array, rounding: float) -> Array:

@@ -22,7 +22,7 @@ class Measure:
     column: str
     level: str | None
     statistic: str  # "median", "mean" or "share"
-    by_segment: list[float | None]  # None where a segment has no value
+    by_segment: list[float | None]  # None where a segment has too few values
     overall: float
     effects: list[float]  # how far each segment lies above the average, in standard deviations
 

@@ -11,11 +11,12 @@ from matplotlib.ticker import MaxNLocator
 from sklearn.utils import _safe_indexing
 
 from covey.errors import InputError
+from covey.estimator import column_names
 from covey.plots._colours import FAINT, INK, MAIN, MUTED
 from covey.plots._frame import SMALL, footnote, require_fitted, shifted, style, styled_axes
 from covey.plots._groups import Group, split
 from covey.plots._labels import Array, Labels
-from covey.plots._text import column_names, shorten, write
+from covey.plots._text import shorten, write
 from covey.text import percent
 
 _MAX_POINTS = 1500

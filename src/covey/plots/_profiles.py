@@ -7,9 +7,10 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.colors import to_hex
 
+from covey.estimator import column_names
 from covey.plots._colours import cluster_colour, ink_on
 from covey.plots._frame import SMALL, footnote, require_fitted, shifted, style, styled_axes
-from covey.plots._text import column_names, shorten, write
+from covey.plots._text import shorten, write
 
 _MAX_COLUMNS = 20
 _MAX_NUMBERED = 8  # With more clusters the cells are too narrow to hold their values.

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache
 from itertools import accumulate
-from typing import Any
 from unicodedata import east_asian_width
 
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
@@ -20,11 +19,6 @@ def write(artist: Text, text: object) -> None:
     fallbacks = [_family_with(character) for character in shown if not own.get_char_index(ord(character))]
     families = [*artist.get_fontfamily(), *sorted(set(filter(None, fallbacks)), key=_preference)]
     artist.set(text=shown, parse_math=False, usetex=False, fontfamily=families)
-
-
-def column_names(model: Any, n_columns: int) -> list[str]:
-    """The names of the columns that the model was fitted on, or x0, x1, ... if they had none."""
-    return [str(name) for name in getattr(model, "feature_names_in_", [f"x{j}" for j in range(n_columns)])]
 
 
 def shorten(names: Iterable[object], width: int) -> list[str]:

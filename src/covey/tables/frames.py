@@ -1,5 +1,6 @@
 """Any table that a caller holds, as a Polars frame in which null is the only kind of missing value."""
 
+from collections.abc import Sequence
 from decimal import Decimal
 from numbers import Real
 from typing import Any
@@ -40,6 +41,15 @@ def as_frame(table: Any) -> pl.DataFrame:
 def require_columns(frame: pl.DataFrame, names: list[str]) -> None:
     if unknown := [name for name in names if name not in frame.schema]:
         raise InputError(f"The table has no column {unknown[0]!r}; its columns are {quoted(frame.columns)}.")
+
+
+def holds_numbers(column: pl.Series) -> bool:
+    return column.dtype.is_numeric() and column.count() > 0
+
+
+def require_numbers(frame: pl.DataFrame, names: Sequence[str]) -> None:
+    if others := [name for name in names if not holds_numbers(frame.get_column(name))]:
+        raise InputError(f"Column {others[0]!r} does not hold numbers.")
 
 
 def as_floats(column: pl.Series) -> NDArray[np.float64]:

@@ -8,9 +8,8 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from covey.errors import InputError
 from covey.tables.cells import NUMBER
-from covey.tables.frames import as_floats, require_columns
+from covey.tables.frames import as_floats, require_columns, require_numbers
 
 RARE_SHARE = 0.01  # levels below it are pooled
 _MOST_CODED_LEVELS = 20  # a numeric code with more is an identifier
@@ -42,13 +41,11 @@ def column_roles(
 ) -> dict[str, Role]:
     """The caller's choices, and a guess for every other column."""
     require_columns(frame, [*ids, *ignore, *numeric])
+    require_numbers(frame, numeric)
     chosen = {}
     if {"cluster", "PC1"} <= set(frame.columns):
         chosen = dict.fromkeys(filter(_OWN_RESULT.fullmatch, frame.columns), Role("ignored", "an earlier result"))
-    for name in numeric:
-        if not (frame.schema[name].is_numeric() and frame.get_column(name).count()):
-            raise InputError(f"Column {name!r} does not hold numbers.")
-        chosen[name] = Role("numeric")
+    chosen |= dict.fromkeys(numeric, Role("numeric"))
     chosen |= dict.fromkeys(ids, Role("id", "an identifier, as asked"))
     chosen |= dict.fromkeys(ignore, Role("ignored", "as asked"))
     return {column.name: chosen.get(column.name) or role_of(column) for column in frame}

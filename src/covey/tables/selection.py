@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from covey.errors import InputError
-from covey.tables.frames import as_floats, require_columns, with_results
+from covey.tables.frames import as_floats, holds_numbers, require_columns, require_numbers, with_results
 from covey.tables.roles import role_of
 from covey.text import counted, quoted
 
@@ -44,15 +44,13 @@ def select_numbers(
     require_columns(table, [*use, *ignore, *weight_names])
     excluded, by_name = {*ignore, *weight_names}, table.to_dict()
     offered = [name for name in dict.fromkeys(use or table.columns) if name not in excluded]
-    usable = {name for name, column in by_name.items() if column.dtype.is_numeric() and column.count()}
-    if unusable := [name for name in (*(offered if use else ()), *weight_names) if name not in usable]:
-        raise InputError(f"Column {unusable[0]!r} does not hold numbers.")
-    names = [name for name in offered if name in usable]
+    require_numbers(table, [*(offered if use else ()), *weight_names])
+    names = [name for name in offered if holds_numbers(by_name[name])]
     if not names:
         raise InputError("The table has no numeric column to use; `covey analyze` takes categories too.")
 
     notes = []
-    if others := [name for name in offered if name not in usable]:
+    if others := [name for name in offered if not holds_numbers(by_name[name])]:
         notes.append(f"Not numeric, so left out: {quoted(others)}.")
     values = np.array([as_floats(by_name[name]) for name in (*names, *weight_names)])
     if not use and (ids := [name for name in names if role_of(by_name[name]).kind == "id"]):
