@@ -1,5 +1,9 @@
 """The errors that Covey raises for input that the user can put right."""
 
+from collections.abc import Sequence
+
+from covey.text import listed
+
 
 class InputError(ValueError):
     """Bad data or a bad option. The message is one sentence that names the cause."""
@@ -7,3 +11,22 @@ class InputError(ValueError):
 
 class TooFewRowsError(InputError):
     """More clusters were asked for than the table has distinct rows."""
+
+
+class TooLargeError(InputError, MemoryError):
+    """The work is past a limit, or needs more memory than is free."""
+
+
+class RowsError(InputError):
+    """Some rows cannot be used. A caller that knows them by other names can say so in its own words."""
+
+    def __init__(self, problem: str, rows: Sequence[int]) -> None:
+        super().__init__(problem, rows)
+        self.problem, self.rows = problem, rows
+
+    def __str__(self) -> str:
+        return self.naming("row", [str(row) for row in self.rows], " (counting from 0)")
+
+    def naming(self, noun: str, names: Sequence[str], remark: str = "") -> str:
+        """The message, with the rows put where `problem` has {}."""
+        return self.problem.format(f"{noun}{'s' * (len(names) > 1)} {listed(names)}{remark}")

@@ -20,8 +20,6 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
 
     def _blocks(self, X: Any, sample_weight: Any = None, *, width: int | None = None) -> MemoryBlocks:
         """`X` in blocks. `width` is how many centres or axes each row meets; by default one per column."""
-        if self.n_jobs is not None and not (isinstance(self.n_jobs, Integral) and self.n_jobs != 0):
-            raise InputError(f"n_jobs must be a number of threads, or -1 or None for all, not {self.n_jobs!r}.")
         matrix, names = as_matrix(X)
         weights = as_weights(sample_weight, len(matrix))
         return MemoryBlocks(matrix, weights, names=names, width=width or min(matrix.shape), n_jobs=self.n_jobs)

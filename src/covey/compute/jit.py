@@ -1,4 +1,4 @@
-"""The two compile decorators, and the disk cache behind them."""
+"""The compile decorators, and the disk cache behind them."""
 
 import contextlib
 import functools
@@ -7,8 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
-from numba import config, njit
+from numba import config, njit, types
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.extending import overload_method
 
 from covey import progress
 
@@ -16,6 +17,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Kernels allocate nothing, so they can do without reference counts, which are atomic and slow in a hot loop.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+_INLINE_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
 
 
 def kernel(function: Function) -> Function:
@@ -28,7 +30,19 @@ def kernel(function: Function) -> Function:
 
 def inline(function: Function) -> Function:
     """A piece of a kernel. Only compiled code can call it."""
-    return njit(**_OPTIONS, no_cpython_wrapper=True, forceinline=True)(function)
+    return njit(**_INLINE_OPTIONS)(function)
+
+
+def kernel_method(declaration: Function) -> Function:
+    """Marks a method of a protocol. Kernels can then call it on any named tuple that defines it."""
+    name = declaration.__name__
+
+    @functools.wraps(declaration)
+    def choose(self: Any, *_: Any) -> Any:
+        return getattr(self.instance_class, name, None)
+
+    overload_method(types.BaseNamedTuple, name, jit_options=_INLINE_OPTIONS, strict=False)(choose)
+    return declaration
 
 
 @functools.cache

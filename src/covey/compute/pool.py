@@ -7,9 +7,12 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
+from numbers import Integral
 from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
+
+from covey.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -40,6 +43,8 @@ if hasattr(os, "register_at_fork"):
 
 def thread_count(n_jobs: int | None) -> int:
     """`n_jobs` if positive; else the CPUs that this process may use, at most OMP_NUM_THREADS. −2 spares one."""
+    if n_jobs is not None and not (isinstance(n_jobs, Integral) and n_jobs != 0):
+        raise InputError(f"n_jobs must be a number of threads, or -1 or None for all, not {n_jobs!r}.")
     if n_jobs is not None and n_jobs > 0:
         return n_jobs
     available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -86,6 +91,15 @@ def run_in_order(
             wait(started)
     for helper in started:
         helper.result()
+
+
+def run_all(work: Callable[[Item], Result], items: Sequence[Item], n_threads: int) -> list[Result]:
+    """The result of `work` for each item."""
+    if len(items) == 1:
+        return [work(items[0])]
+    results: list[Result] = []
+    run_in_order(work, items, results.append, n_threads)
+    return results
 
 
 def _pop(waiting: list[Item]) -> Item | None:

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from covey.compute.jit import inline, kernel
+from covey.compute.memory import CACHE_LINE, aligned
 from covey.compute.registers import LANES, SQUARE, add_outer, panel_width, transpose, zero_panel
 from covey.compute.rows import Array, Rows
 from covey.compute.vector import Lanes, full, gather, load, prefetch, store, widen
 
-_CACHE_LINE = 64
 _TWO_TILES = 2 * LANES
 _WIDEST_FLOAT32 = 100_000  # columns; the error bound needs columns × rounding unit ≪ 1
 
@@ -64,13 +64,18 @@ def as_targets(points: Array, precision: DTypeLike) -> Targets:
 
 
 @kernel
+def unit_scale(longest: float) -> float:
+    """A power of two scales without rounding, and keeps float32 clear of overflow and underflow."""
+    return math.ldexp(1.0, -max(-500, min(math.frexp(longest)[1], 500)))
+
+
+@kernel
 def _place_targets(points: Array, origin: Array, factors: Array, norms: Array) -> float:
     longest = 0.0
     for point in range(len(points)):
         for column in range(points.shape[1]):
             longest = max(longest, abs(points[point, column] - origin[column]))
-    # A power of two scales without rounding, and keeps float32 clear of overflow and underflow.
-    scale = math.ldexp(1.0, -max(-500, min(math.frexp(longest)[1], 500)))
+    scale = unit_scale(longest)
     for point in range(len(points)):
         norm = 0.0
         for column in range(points.shape[1]):
@@ -82,11 +87,9 @@ def _place_targets(points: Array, origin: Array, factors: Array, norms: Array) -
 
 
 def new_tile(targets: Targets) -> Tile:
-    """Working memory for measuring to `targets`, aligned so that no vector straddles two cache lines."""
-    dtype = targets.factors.dtype
+    """Working memory for measuring to `targets`."""
     lines = (SQUARE * SQUARE // LANES, len(targets.origin), 1, len(targets.factors), 2)
-    memory = np.empty(sum(lines) * LANES + _CACHE_LINE, dtype)
-    start = -memory.__array_interface__["data"][0] % _CACHE_LINE // dtype.itemsize
+    memory, start = aligned(sum(lines) * LANES, targets.factors.dtype), 0
     parts = []
     for count in lines:
         parts.append(memory[start : start + count * LANES])
@@ -122,7 +125,7 @@ def _pack_squares(tile: Tile, rows: Rows, targets: Targets, stop: int) -> None:
                 next_column += SQUARE
                 if next_column == stop:
                     next_lane, next_column = next_lane + 1, 0
-                for offset in range(0, SQUARE, _CACHE_LINE // rows.values.itemsize):
+                for offset in range(0, SQUARE, CACHE_LINE // rows.values.itemsize):
                     prefetch(rows.values, upcoming + offset)
                 values = load(rows.values, tile.rows[lane] * rows.row_step + column, SQUARE)
                 store(tile.square, line * SQUARE, (values - origin) * targets.scale)
@@ -139,7 +142,7 @@ def _pack_columns(tile: Tile, rows: Rows, targets: Targets, start: int, count: i
     for column in range(start, rows.n_columns):
         top = column * rows.column_step
         if rows.row_step == 1:
-            for lane in range(LANES, _TWO_TILES, _CACHE_LINE // 8):
+            for lane in range(LANES, _TWO_TILES, CACHE_LINE // 8):
                 prefetch(rows.values, top + tile.rows[lane])
         if adjacent:
             values = load(rows.values, top + tile.rows[0], LANES)

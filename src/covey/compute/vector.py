@@ -1,6 +1,6 @@
 """A SIMD value for kernels, in portable LLVM IR: the back end splits it over whatever registers the CPU has.
 
-`+`, `-` and `*` work lane by lane and round as scalars do. A float32 vector meets a float64 vector in float64,
+`+`, `-`, `*` and `/` work lane by lane and round as scalars do. A float32 vector meets a float64 vector in float64,
 but a scalar operand takes the vector's precision.
 """
 
@@ -67,7 +67,7 @@ def emit_call(builder: Any, name: str, *operands: Any) -> Any:
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, f"llvm.{name}.{suffix}"), operands)
 
 
-def _common_type(*operands: Any) -> Vector | None:
+def common_type(*operands: Any) -> Vector | None:
     vectors = [operand for operand in operands if isinstance(operand, Vector)]
     return max(vectors, key=lambda vector: vector.dtype.bitwidth, default=None)
 
@@ -84,7 +84,7 @@ def _lane_by_lane(operation: Callable[..., Any]) -> Callable[..., Any]:
 
 def _define_operator(operators: tuple[Any, ...], instruction: Callable[..., Any]) -> None:
     for python_operator in operators:
-        type_callable(python_operator)(lambda _: lambda left, right: _common_type(left, right))
+        type_callable(python_operator)(lambda _: lambda left, right: common_type(left, right))
         for operands in ((Vector, Vector), (Vector, types.Number), (types.Number, Vector)):
             lower_builtin(python_operator, *operands)(_lane_by_lane(instruction))
 
@@ -92,6 +92,7 @@ def _define_operator(operators: tuple[Any, ...], instruction: Callable[..., Any]
 _define_operator((operator.add, operator.iadd), ir.IRBuilder.fadd)
 _define_operator((operator.sub, operator.isub), ir.IRBuilder.fsub)
 _define_operator((operator.mul, operator.imul), ir.IRBuilder.fmul)
+_define_operator((operator.truediv, operator.itruediv), ir.IRBuilder.fdiv)
 
 
 @intrinsic
@@ -101,7 +102,7 @@ def where_less(_: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
     def select(builder: Any, left: Any, right: Any, then: Any, otherwise: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", left, right), then, otherwise)
 
-    result: Any = _common_type(left, right, then, otherwise)
+    result: Any = common_type(left, right, then, otherwise)
     return result(left, right, then, otherwise), _lane_by_lane(select)
 
 
@@ -114,6 +115,11 @@ def widen(_: Any, vector: Any) -> Any:
 @intrinsic
 def sqrt(_: Any, vector: Any) -> Any:
     return vector(vector), _lane_by_lane(lambda builder, value: emit_call(builder, "sqrt", value))
+
+
+@intrinsic
+def absolute(_: Any, vector: Any) -> Any:
+    return vector(vector), _lane_by_lane(lambda builder, value: emit_call(builder, "fabs", value))
 
 
 @intrinsic(prefer_literal=True)
@@ -183,18 +189,23 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(array, types.intp, vector), emit
 
 
-@intrinsic
-def total(_: Any, vector: Any) -> Any:
-    """The sum of the lanes, added in halves: the same bits on every CPU."""
+def in_halves(operation: Callable[..., Any]) -> Callable[..., Any]:
+    """A code generator that folds a vector into one value with `operation(builder, left, right)`."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         value = args[0]
         while (lanes := value.type.count) > 1:
             halves = (list(range(lanes // 2)), list(range(lanes // 2, lanes)))
-            value = builder.fadd(*(emit_shuffle(builder, value, value, half) for half in halves))
+            value = operation(builder, *(emit_shuffle(builder, value, value, half) for half in halves))
         return builder.extract_element(value, _INT32(0))
 
-    return vector.dtype(vector), emit
+    return emit
+
+
+@intrinsic
+def total(_: Any, vector: Any) -> Any:
+    """The sum of the lanes, added in halves: the same bits on every CPU."""
+    return vector.dtype(vector), in_halves(ir.IRBuilder.fadd)
 
 
 @intrinsic
@@ -215,7 +226,7 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
 @intrinsic
 def exact_multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
     """left × right + addend, rounded once on every CPU, and slow on some. For vectors and float64 scalars."""
-    if vector := _common_type(left, right, addend):
+    if vector := common_type(left, right, addend):
         return vector(left, right, addend), _lane_by_lane(lambda builder, *values: emit_call(builder, "fma", *values))
     signature = types.float64(types.float64, types.float64, types.float64)
     return signature, lambda context, builder, signature, args: builder.fma(*args)

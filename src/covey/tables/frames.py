@@ -38,6 +38,23 @@ def as_frame(table: Any) -> pl.DataFrame:
     return frame
 
 
+def as_mixed_frame(X: Any) -> pl.DataFrame:
+    """An estimator's X whose cells may be text: a frame, less its index; an array; or a list of rows."""
+    if nw.dependencies.is_pandas_dataframe(X):
+        return as_frame(X.reset_index(drop=True))
+    if isinstance(X, pl.DataFrame | pl.LazyFrame) or (isinstance(X, np.ndarray) and X.dtype.kind in "biuf"):
+        return as_frame(X)
+    cells = np.asarray(X, dtype=object)
+    if cells.ndim != 2:
+        raise InputError(f"X must be a table with the same number of cells in each row, not of shape {cells.shape}.")
+    columns = [_from_cells([None if _is_absent(cell) else cell for cell in column]) for column in cells.T]
+    if isinstance(X, np.ndarray) and X.dtype.kind == "U":
+        for number, column in enumerate(columns):
+            if column.replace("", None).cast(pl.Float64, strict=False).count() == (column != "").sum():
+                raise InputError(f"Column {number} holds numbers as text; pass a frame, or an array of dtype object.")
+    return as_frame(pl.DataFrame([column.alias(f"x{number}") for number, column in enumerate(columns)]))
+
+
 def require_columns(frame: pl.DataFrame, names: list[str]) -> None:
     if unknown := [name for name in names if name not in frame.schema]:
         raise InputError(f"The table has no column {unknown[0]!r}; its columns are {quoted(frame.columns)}.")
@@ -77,8 +94,17 @@ def _from_pandas(column: Any) -> pl.Series:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return pl.Series(column.to_numpy())
     values = [None if absent else value for value, absent in zip(column.tolist(), column.isna(), strict=True)]
-    if column.dtype.kind in "bmM" or (
-        column.dtype != "category" and all(value is None or isinstance(value, Real | Decimal) for value in values)
-    ):
+    if column.dtype.kind in "bmM":
+        return pl.Series(values, strict=False)
+    return _from_cells(values, are_levels=column.dtype == "category")
+
+
+def _from_cells(values: list[Any], *, are_levels: bool = False) -> pl.Series:
+    if not are_levels and all(value is None or isinstance(value, Real | Decimal) for value in values):
         return pl.Series(values, strict=False)
     return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
+
+
+def _is_absent(cell: Any) -> bool:
+    # NaN and NaT differ from themselves, and pandas' NA answers the comparison with NA.
+    return cell is None or not isinstance(same := cell == cell, bool | np.bool_) or not same

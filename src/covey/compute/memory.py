@@ -1,0 +1,48 @@
+"""Arrays that may be too large for the machine, and arrays that start on a cache line."""
+
+import math
+
+import numpy as np
+import psutil
+from numpy.typing import DTypeLike
+
+from covey.compute.rows import Array
+from covey.errors import TooLargeError
+
+CACHE_LINE = 64
+_NEVER_REFUSED = 2**24  # bytes; asking the system takes longer than filling less
+
+
+def free_bytes() -> int:
+    return int(psutil.virtual_memory().available)
+
+
+def aligned(size: int, dtype: DTypeLike = np.float64) -> Array:
+    """Like `np.empty`, but no vector straddles two cache lines."""
+    memory = np.empty(size + CACHE_LINE, dtype)
+    start = -memory.__array_interface__["data"][0] % CACHE_LINE // memory.itemsize
+    return memory[start : start + size]
+
+
+def require_room(n_floats: int, purpose: str, advice: str = "") -> None:
+    """Systems grant more memory than they have, and kill the process that uses it. So refuse beforehand."""
+    if 8 * n_floats > _NEVER_REFUSED and 8 * n_floats > (free := free_bytes()):
+        raise _too_large(n_floats, purpose, f"{_size(free)} is free{advice}")
+
+
+def large_array(shape: tuple[int, ...], purpose: str) -> Array:
+    """An empty float64 array, or a refusal that gives its size."""
+    n_floats = math.prod(shape)
+    require_room(n_floats, purpose)
+    try:
+        return aligned(n_floats).reshape(shape)
+    except MemoryError:
+        raise _too_large(n_floats, purpose, "this process may not have that much") from None
+
+
+def _too_large(n_floats: int, purpose: str, obstacle: str) -> TooLargeError:
+    return TooLargeError(f"{purpose} would take {_size(8 * n_floats)} of memory, and {obstacle}.")
+
+
+def _size(n_bytes: int) -> str:
+    return f"{n_bytes / 1e9:,.1f} GB" if n_bytes >= 1e9 else f"{n_bytes / 1e6:.0f} MB"

@@ -1,0 +1,119 @@
+"""From a caller's X and the name of a metric to the leaves of a tree. A metric only yields dissimilarities."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from covey.blocks import MemoryBlocks
+from covey.compute.rows import Array
+from covey.errors import InputError, RowsError
+from covey.hierarchy import pairs
+from covey.hierarchy.gower import GowerCoding, require_shared_columns
+from covey.hierarchy.precomputed import as_given, looks_precomputed
+from covey.tables.arrays import as_matrix
+from covey.tables.frames import as_mixed_frame
+from covey.text import counted, listed
+
+_KINDS = {
+    "euclidean": pairs.EUCLIDEAN,
+    "sqeuclidean": pairs.SQUARED,
+    "manhattan": pairs.MANHATTAN,
+    "cosine": pairs.HALF_SQUARED,  # 1 − cos = ‖u − v‖² / 2 for rows of length 1
+    "correlation": pairs.HALF_SQUARED,
+    "absolute_correlation": pairs.UNSIGNED_COSINE,
+    "gower": pairs.GOWER,
+    "precomputed": pairs.SQUARE,
+}
+_OTHER_NAMES = {"cityblock": "manhattan", "l1": "manhattan", "l2": "euclidean"}  # SciPy's and scikit-learn's
+
+
+@dataclass(frozen=True)
+class Leaves:
+    """The things to be clustered."""
+
+    metric: str
+    kind: int
+    values: Array  # float64 in C order: their coordinates, or the given dissimilarities
+    count: int
+    coding: GowerCoding | None = None
+
+    @property
+    def are_given(self) -> bool:
+        return self.kind >= pairs.CONDENSED
+
+    def paired_with(self, targets: Array) -> pairs.Pairs:
+        return pairs.as_pairs(self.kind, self.values, self.count if self.are_given else self.values.shape[1], targets)
+
+    def coordinates_of(self, X: Any) -> Array:
+        """Of new rows, on the scale of the leaves."""
+        return self.coding.new_coordinates(X, self.values) if self.coding else _coordinates(X, self.metric)
+
+
+def metric_named(metric: Any) -> str:
+    if not isinstance(metric, str) or _OTHER_NAMES.get(metric, metric) not in _KINDS:
+        raise InputError(f"metric must be one of {listed(list(map(repr, _KINDS)), 8)}, not {metric!r}.")
+    return _OTHER_NAMES.get(metric, metric)
+
+
+def as_leaves(X: Any, metric: Any) -> Leaves:
+    """What a tree can be built on: two or more rows, a condensed vector, or with "precomputed" a square matrix."""
+    is_vector = len(X.shape) == 1 if hasattr(X, "shape") else isinstance(X, list | tuple) and np.ndim(X[:1]) == 1
+    return leaves_of_table(X, "precomputed" if is_vector else metric_named(metric))
+
+
+def leaves_of_table(X: Any, metric: str, *, may_be_square: bool = False) -> Leaves:
+    if metric == "precomputed":
+        values, count = as_given(X)
+        leaves = Leaves(metric, pairs.CONDENSED if values.ndim == 1 else pairs.SQUARE, values, count)
+    elif metric == "gower":
+        frame = as_mixed_frame(X)
+        coding = GowerCoding.of(frame)
+        leaves = Leaves(metric, pairs.GOWER, coding.coordinates(frame), frame.height, coding)
+        require_shared_columns(leaves.values)
+    else:
+        values = _coordinates(X, metric, may_be_square=may_be_square, is_fit=True)
+        leaves = Leaves(metric, _KINDS[metric], values, len(values))
+    if leaves.count < 2:
+        raise InputError("Comparing rows takes at least 2 of them, and there is 1 sample.")
+    return leaves
+
+
+def _coordinates(X: Any, metric: str, *, may_be_square: bool = True, is_fit: bool = False) -> Array:
+    matrix, names = as_matrix(X)
+    largest = max(float(matrix.max()), -float(matrix.min()))
+    is_angle = _KINDS[metric] in (pairs.HALF_SQUARED, pairs.UNSIGNED_COSINE)
+    # Ward's squared heights grow with the number of cells.
+    if not math.isfinite(worst := largest if is_angle else 8 * largest * largest * matrix.size):
+        MemoryBlocks(matrix, names=names).require_finite(worst)
+    if is_fit and not is_angle and largest < 1e-120:
+        MemoryBlocks(matrix).require_measurable(0)
+    if not may_be_square and looks_precomputed(matrix):
+        raise InputError(
+            "X is square and symmetric with zeros on its diagonal, as dissimilarities are. If that is what it holds, "
+            "use the metric 'precomputed'; if its lines are rows of data, cluster covey.dissimilarities(X) instead."
+        )
+    matrix = np.require(matrix, np.float64, "CA")
+    return _unit_rows(matrix, centre=metric != "cosine") if is_angle else matrix
+
+
+def _unit_rows(matrix: Array, *, centre: bool) -> Array:
+    if centre and matrix.shape[1] < 3:
+        raise InputError(
+            f"A correlation needs at least 3 values for each thing compared, and there are {matrix.shape[1]} "
+            f"({counted(matrix.shape[1], 'feature')}): with 2 it is always +1 or −1."
+        )
+    # By a power of two, which rounds nothing, each row comes to a size at which it can be squared.
+    rows = np.ldexp(matrix, -np.frexp(np.abs(matrix).max(axis=1, keepdims=True))[1])
+    if centre:
+        rows -= rows[:, :1].copy()  # exact for a row that is far from zero, as subtracting its mean is not
+        rows -= rows.mean(axis=1, keepdims=True)
+    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
+    if len(flat := np.flatnonzero(lengths <= np.finfo(np.float64).eps)):
+        problem = (
+            "All values are the same in {}, so no correlation" if centre else "All values are 0 in {}, so no cosine"
+        )
+        raise RowsError(f"{problem} is defined.", flat.tolist())
+    rows /= lengths[:, None]
+    return rows

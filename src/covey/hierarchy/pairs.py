@@ -1,0 +1,170 @@
+"""Dissimilarities on demand, a line at a time: from one row to a list of target rows.
+
+They come from direct differences, column after column, so they round as R's do, and the same on every CPU.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from covey import progress
+from covey.compute.jit import inline, kernel
+from covey.compute.lanes import in_lane
+from covey.compute.memory import aligned, large_array
+from covey.compute.pool import run_all
+from covey.compute.registers import LANES
+from covey.compute.rows import Array
+from covey.compute.vector import Lanes, absolute, full, load, sqrt, store, where_less
+
+Result = TypeVar("Result")
+
+# The first three rise and fall with the Euclidean distance. The last two look their answers up.
+EUCLIDEAN, SQUARED, HALF_SQUARED, MANHATTAN, UNSIGNED_COSINE, GOWER, CONDENSED, SQUARE = range(8)
+
+LINES_AT_ONCE = 16  # that many rows meet the same targets while those are in the fastest cache
+_FASTEST_CACHE = 2048  # floats
+_BLOCK = 2**17  # dissimilarities that a thread takes at a time
+
+
+class Pairs(NamedTuple):
+    kind: int
+    values: Array  # flat: the rows' coordinates, or the given dissimilarities
+    width: int  # columns in a row; for given dissimilarities, the number of rows
+    targets: Array  # the row at each position of a line
+    packed: Array  # the targets' coordinates, LANES targets side by side
+
+
+def as_pairs(kind: int, values: Array, width: int, targets: Array) -> Pairs:
+    packed = aligned(0 if kind >= CONDENSED else -(-len(targets) // LANES) * LANES * width)
+    packed[-LANES * width :] = 0
+    pairs = Pairs(kind, flat(values), width, np.array(targets, np.intp), packed)
+    _place_all(pairs)
+    return pairs
+
+
+def flat(values: Array) -> Array:
+    """Read-only whether `values` is or not, so that kernels compile once."""
+    view = values.reshape(-1)
+    view.flags.writeable = False
+    return view
+
+
+def map_lines(
+    pairs: Pairs, rows: Array, use: Callable[[int, Array], Result], n_threads: int, *, upper: bool = False
+) -> list[Result]:
+    """Call `use(first, lines)` with the lines of each block of rows[first:]. If `upper`, lines start at `first`."""
+    step = max(LINES_AT_ONCE, _BLOCK // len(pairs.targets))
+
+    def work(first: int) -> Result:
+        progress.step(f"row {first:,} of {len(rows):,}")
+        some, start = rows[first : first + step], first if upper else 0
+        lines = np.empty((len(some), len(pairs.targets) - start))
+        fill_lines(pairs, some, start, lines)
+        return use(first, lines)
+
+    return run_all(work, range(0, len(rows), step), n_threads)
+
+
+def empty_condensed(n_rows: int) -> Array:
+    n_pairs = n_rows * (n_rows - 1) // 2
+    return large_array((n_pairs,), f"The {n_pairs:,} pairs of {n_rows:,} rows")
+
+
+def condensed(pairs: Pairs, out: Array, n_threads: int) -> Array:
+    """Fill `out` with the pairs (0, 1), (0, 2), …, (1, 2), … of the targets."""
+    map_lines(pairs, pairs.targets, lambda first, lines: _copy_upper(lines, first, out), n_threads, upper=True)
+    return out
+
+
+@inline
+def condensed_start(row: int, n_rows: int) -> int:
+    """The pair (row, other) stands at this index + other, if row < other."""
+    return row * (2 * n_rows - row - 3) // 2 - 1
+
+
+@inline
+def place(pairs: Pairs, position: int, row: int) -> None:
+    """Make `row` the target at `position`."""
+    pairs.targets[position] = row
+    if pairs.kind < CONDENSED:
+        lane = position % LANES
+        start = (position - lane) * pairs.width + lane
+        for column in range(pairs.width):
+            pairs.packed[np.uintp(start + column * LANES)] = pairs.values[np.uintp(row * pairs.width + column)]
+
+
+@kernel
+def fill_lines(pairs: Pairs, rows: Array, start: int, lines: Array) -> None:
+    """lines[i, j] = the dissimilarity of rows[i] and the target at position start + j."""
+    step = (_FASTEST_CACHE // (pairs.width * LANES) + 1) * LANES if pairs.kind < CONDENSED else _FASTEST_CACHE
+    stop = start + lines.shape[1]
+    for first in range(start - start % LANES, stop, step):
+        low, high = max(first, start), min(first + step, stop)
+        for index in range(len(rows)):
+            fill_line(pairs, rows[index], low, lines[index, low - start : high - start])
+
+
+@kernel
+def fill_line(pairs: Pairs, row: int, start: int, line: Array) -> None:
+    """line[j] = the dissimilarity of `row` and the target at position start + j."""
+    stop = start + len(line)
+    if pairs.kind >= CONDENSED:
+        _look_up(pairs, row, pairs.targets[start:stop], line)
+        return
+    for first in range(start - start % LANES, stop, LANES):
+        some = _measure(pairs, row, first)
+        if start <= first <= stop - LANES:
+            store(line, first - start, some)
+        else:
+            for position in range(max(first, start), min(first + LANES, stop)):
+                line[position - start] = in_lane(some, position - first)
+
+
+@inline
+def _look_up(pairs: Pairs, row: int, targets: Array, line: Array) -> None:
+    for index in range(len(line)):
+        low, high = min(row, targets[index]), max(row, targets[index])
+        start = low * pairs.width if pairs.kind == SQUARE else condensed_start(low, pairs.width)
+        line[index] = 0 if low == high else max(pairs.values[np.uintp(start + high)], 0)
+
+
+@inline
+def _measure(pairs: Pairs, row: int, first: int) -> Lanes:
+    """To the LANES targets from position `first` on."""
+    own, start = pairs.values[row * pairs.width : (row + 1) * pairs.width], first * pairs.width
+    sums = counts = full(pairs.packed, 0, LANES)
+    if pairs.kind <= HALF_SQUARED:
+        for column in range(len(own)):
+            differences = load(pairs.packed, start + column * LANES, LANES) - own[column]
+            sums += differences * differences
+        return sqrt(sums) if pairs.kind == EUCLIDEAN else sums * (1.0 if pairs.kind == SQUARED else 0.5)
+    if pairs.kind == MANHATTAN:
+        for column in range(len(own)):
+            sums += absolute(load(pairs.packed, start + column * LANES, LANES) - own[column])
+        return sums
+    if pairs.kind == UNSIGNED_COSINE:
+        for column in range(len(own)):
+            sums += load(pairs.packed, start + column * LANES, LANES) * own[column]
+        return where_less(absolute(sums), 1, 1 - absolute(sums), 0)
+    # Gower. Numbers span at most 1 and the codes of levels differ by at least 1; NaN is a missing cell.
+    for column in range(len(own)):
+        gaps = absolute(load(pairs.packed, start + column * LANES, LANES) - own[column])
+        sums = where_less(-1, gaps, sums + where_less(gaps, 1, gaps, 1), sums)
+        counts = where_less(-1, gaps, counts + 1, counts)
+    return sums / counts
+
+
+@kernel
+def _place_all(pairs: Pairs) -> None:
+    for position in range(len(pairs.targets)):
+        place(pairs, position, pairs.targets[position])
+
+
+@kernel
+def _copy_upper(lines: Array, first: int, out: Array) -> None:
+    for index in range(len(lines)):
+        row, upper = first + index, lines[index, index + 1 :]
+        destination = out[condensed_start(row, first + lines.shape[1]) + row + 1 :]
+        for other in range(len(upper)):
+            destination[other] = upper[other]
