@@ -2,11 +2,14 @@ import io
 from xml.etree import ElementTree
 
 import matplotlib as mpl
+import numpy as np
 import pandas as pd
 import pytest
 from answers import REFERENCE, standardised
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+
+from covey.hierarchy import Tree
 
 DATA = REFERENCE / "data"
 
@@ -45,3 +48,14 @@ def arrests():
 @pytest.fixture
 def hitters():
     return standardised(pd.read_csv(DATA / "hitters.csv"))
+
+
+@pytest.fixture
+def chain():
+    """Makes the deepest tree there is: leaf i + 1 joins all before it at height i + 1."""
+
+    def make(n_leaves):
+        i = np.arange(n_leaves - 1)
+        return Tree(np.column_stack([i + 1, np.where(i, n_leaves + i - 1, 0), i + 1, i + 2]))
+
+    return make

@@ -13,13 +13,14 @@ before = dict(dict.items(mpl.rcParams))  # Reading the backend in the usual way 
 from covey import plots
 
 X = np.eye(3)
+Z = [[0, 1, 1, 2], [2, 3, 2, 3]]
 model = SimpleNamespace(
     components_=X, explained_variance_ratio_=[0.5, 0.3, 0.2], n_features_in_=3, transform=np.asarray,
     cluster_centers_=X, labels_=[0, 1, 2],
 )
 for draw, arguments in [
     (plots.scree, [model]), (plots.biplot, [model, X]), (plots.cluster_profiles, [model]),
-    (plots.silhouette_by_k, [{2: 0.5}]),
+    (plots.silhouette_by_k, [{2: 0.5}]), (plots.dendrogram, [Z]), (plots.clustered_heatmap, [Z, X]),
 ]:
     draw(*arguments, ax=Figure().subplots()).figure.draw_without_rendering()
 assert "matplotlib.pyplot" not in sys.modules

@@ -2,8 +2,18 @@
 
 from covey.plots._biplot import biplot
 from covey.plots._colours import cluster_colour
+from covey.plots._dendrogram import dendrogram
+from covey.plots._heatmap import clustered_heatmap
 from covey.plots._profiles import cluster_profiles
 from covey.plots._scree import scree
 from covey.plots._silhouette import silhouette_by_k
 
-__all__ = ["biplot", "cluster_colour", "cluster_profiles", "scree", "silhouette_by_k"]
+__all__ = [
+    "biplot",
+    "cluster_colour",
+    "cluster_profiles",
+    "clustered_heatmap",
+    "dendrogram",
+    "scree",
+    "silhouette_by_k",
+]

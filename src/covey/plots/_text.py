@@ -17,7 +17,8 @@ def write(artist: Text, text: object) -> None:
     shown = printable(str(text))
     own = get_font(findfont(artist.get_fontproperties()))
     fallbacks = [_family_with(character) for character in shown if not own.get_char_index(ord(character))]
-    families = [*artist.get_fontfamily(), *sorted(set(filter(None, fallbacks)), key=_preference)]
+    # Without repeats, since a tick label is written again whenever its axes change size.
+    families = [*dict.fromkeys([*artist.get_fontfamily(), *sorted(set(filter(None, fallbacks)), key=_preference)])]
     artist.set(text=shown, parse_math=False, usetex=False, fontfamily=families)
 
 
