@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from covey.analysis import Analysis, analyze
     from covey.decomposition import PCA
     from covey.errors import InputError
+    from covey.hierarchy import AgglomerativeClustering, DivisiveClustering, Tree, diana, dissimilarities, linkage
     from covey.kmeans import KMeans
     from covey.tables.reading import read_table
     from covey.validation import silhouette_samples, silhouette_score
@@ -18,10 +19,16 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 __all__ = [
     "PCA",
+    "AgglomerativeClustering",
     "Analysis",
+    "DivisiveClustering",
     "InputError",
     "KMeans",
+    "Tree",
     "analyze",
+    "diana",
+    "dissimilarities",
+    "linkage",
     "plots",
     "read_table",
     "silhouette_samples",
@@ -29,11 +36,17 @@ __all__ = [
 ]
 
 _MODULES = {
+    "AgglomerativeClustering": "hierarchy",
     "Analysis": "analysis",
+    "DivisiveClustering": "hierarchy",
     "InputError": "errors",
     "KMeans": "kmeans",
     "PCA": "decomposition",
+    "Tree": "hierarchy",
     "analyze": "analysis",
+    "diana": "hierarchy",
+    "dissimilarities": "hierarchy",
+    "linkage": "hierarchy",
     "plots": "plots",
     "read_table": "tables.reading",
     "silhouette_samples": "validation",

@@ -80,15 +80,19 @@ class Summary:
     headline: str
     tables: dict[str, LabelledTable]
     notes: Sequence[str] = ()
+    lines: Sequence[str] = ()  # plain text that follows the tables
 
     def __getitem__(self, key: str) -> LabelledTable:
         return self.tables[key]
 
     def __repr__(self) -> str:
         notes = [f"Note: {printable(note)}" for note in self.notes]
-        return "\n\n".join([printable(self.headline), *map(repr, self.tables.values()), *notes])
+        lines = "\n".join(map(printable, self.lines))
+        return "\n\n".join(filter(None, [printable(self.headline), *map(repr, self.tables.values()), lines, *notes]))
 
     def _repr_html_(self) -> str:
-        headline, *notes = (f"<p>{html.escape(printable(text))}</p>" for text in (self.headline, *self.notes))
+        headline, *notes = (
+            f"<p>{html.escape(printable(text))}</p>" for text in (self.headline, *self.lines, *self.notes)
+        )
         tables = (table._repr_html_() for table in self.tables.values())
         return f'<div class="{_NO_MATHS}">{"".join([headline, *tables, *notes])}</div>'

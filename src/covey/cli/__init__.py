@@ -11,11 +11,12 @@ from covey import __version__
 from covey.cli.analyze import analyze
 from covey.cli.kmeans import kmeans
 from covey.cli.pca import pca
+from covey.cli.tree import tree
 from covey.errors import InputError
 from covey.text import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (analyze, pca, kmeans):
+for command in (analyze, pca, kmeans, tree):
     app.command(no_args_is_help=True)(command)
 
 

@@ -35,11 +35,18 @@ def kmeans(
     starts: Annotated[
         int | None, Option(min=1, metavar="N", help="Keep the best of N starts. Default: 10 to 1000, by table size.")
     ] = None,
+    start: Annotated[
+        str | None, Option(metavar="COLUMN", help="Start from the clusters that this column gives the rows.")
+    ] = None,
+    start_row: Annotated[
+        list[int] | None, Option(min=1, metavar="N", help="Start with row N as a centre. Give it K times.")
+    ] = None,
     max_iter: Annotated[int, Option(min=1, metavar="N", help="Most steps in a start.")] = 1000,
     seed: options.Seed = 0,
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Write the table with its clusters as CSV.")
     ] = None,
+    steps: options.Steps = False,
     json: options.Json = False,
     decimal: options.Decimal = None,
     missing: options.Missing = None,
@@ -47,8 +54,15 @@ def kmeans(
     header: options.Header = None,
 ) -> None:
     """K-means on the numeric columns, run until no label changes."""
+    options.refuse_together(
+        {"--start": start, "--start-row": start_row, "--starts": starts},
+        {"--steps": steps, "--starts": starts != 1 and starts},
+        {"--steps": steps, "--json": json},
+    )
     with showing_progress():
         import covey
+        from covey.blocks import MemoryBlocks
+        from covey.cli.kmeans_start import one_start
         from covey.cli.output import check_outputs, print_json, print_summary
         from covey.decomposition.standardising import standardise
         from covey.kmeans.seeding import affordable_starts
@@ -58,14 +72,21 @@ def kmeans(
         check_outputs(table, output)
         with progress.stage("Reading the table"):
             frame = covey.read_table(table, decimal=decimal, missing=missing or (), text=text or (), header=header)
-            chosen = select_numbers(
-                frame, use=use or (), ignore=ignore or (), weights=weights, drop_missing=drop_missing
-            )
+            ignore = [*(ignore or ()), *([] if start is None else [start])]
+            chosen = select_numbers(frame, use=use or (), ignore=ignore, weights=weights, drop_missing=drop_missing)
+        if steps:
+            from covey.report.steps import lloyd_steps, require_few
+
+            require_few(chosen.numbers.height)
         with progress.stage("Clustering"):
             rows = chosen.numbers.to_numpy(order="c")
             rows, mean, deviations = standardise(rows, chosen.weights) if scale else (rows, 0.0, 1.0)
             starts = starts or affordable_starts(rows.shape, clusters)
             model = covey.KMeans(clusters, init=init, n_init=starts, max_iter=max_iter, tol=0, random_state=seed)
+            if steps or start is not None or start_row:
+                blocks = MemoryBlocks(rows, chosen.weights, names=chosen.numbers.columns)
+                first_centres, first_labels = one_start(blocks, chosen, model, start, start_row)
+                model.set_params(init=first_centres)
             summary = model.fit(rows, sample_weight=chosen.weights).summary()
         if output:
             write_csv(chosen.table_with({"cluster": model.labels_}), output)
@@ -75,6 +96,8 @@ def kmeans(
         labels = chosen.spread(model.labels_).to_list()
         print_json(chosen, summary, model, _ATTRIBUTES, original_centers=centres, labels=labels)
         return
+    if steps:
+        print("\n".join(lloyd_steps(blocks, first_centres, first_labels, max_iter, chosen.row_labels())))
     named = dataclasses.replace(summary["centres"], rows=chosen.numbers.columns)
     summary.tables["centres"] = dataclasses.replace(named, values=centres.T)
     if scale:

@@ -1,9 +1,12 @@
-"""Arguments that several subcommands share."""
+"""Arguments that several subcommands share, and the check that the given ones go together."""
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
+
+from covey.errors import InputError
 
 Table = Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV or Parquet file.")]
 Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. Repeatable.")]
@@ -14,8 +17,16 @@ Scale = Annotated[bool, Option("--scale", help="Divide each column by its standa
 Weights = Annotated[str | None, Option(metavar="COLUMN", help="Count each row as often as this column says.")]
 DropMissing = Annotated[bool, Option("--drop-missing", help="Leave out the rows that have a missing value.")]
 Json = Annotated[bool, Option("--json", help="Print the whole result, unrounded, as JSON.")]
+Steps = Annotated[bool, Option("--steps", help="Show every step, to check work done by hand. Up to 60 rows.")]
 
 Decimal = Annotated[str | None, Option(metavar="MARK", help="The file's decimal mark, '.' or ','.")]
 Missing = Annotated[list[str] | None, Option(metavar="WORD", help="Another value that means missing. Repeatable.")]
 Text = Annotated[list[str] | None, Option(metavar="COLUMN", help="Read a column as text. Repeatable.")]
 Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the file has column names.")]
+
+
+def refuse_together(*groups: Mapping[str, object]) -> None:
+    """Of each group of options and their values, at most one may be given."""
+    for group in groups:
+        if len(given := [name for name, value in group.items() if value is not None and value is not False]) > 1:
+            raise InputError(f"{given[0]} and {given[1]} cannot be used together.")

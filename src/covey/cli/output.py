@@ -14,13 +14,15 @@ from covey.tables.writing import replacing, require_other_file, writable_path
 _PICTURE_FORMATS = (".png", ".svg", ".pdf")
 
 
-def check_outputs(table: Path, rows: Path | None, pictures: Sequence[Path | None] = ()) -> None:
+def check_outputs(
+    table: Path, rows: Path | None, pictures: Sequence[Path | None] = (), text: Path | None = None
+) -> None:
     """Refuse a bad output path before the work, not after it."""
-    paths = [path for path in (rows, *pictures) if path is not None]
+    paths = [path for path in (rows, *pictures, text) if path is not None]
     for path in paths:
         require_other_file(path, table)
         allowed = (".csv",) if path is rows else _PICTURE_FORMATS
-        if path.suffix.lower() not in allowed:
+        if path is not text and path.suffix.lower() not in allowed:
             raise InputError(f"Cannot write {path}: its name must end in {' or '.join(allowed)}.")
     if len(set(map(writable_path, paths))) < len(paths):
         raise InputError("Two results would go to the same file; give each a name of its own.")
@@ -35,8 +37,9 @@ def save_picture(draw: Callable[..., object], path: Path) -> None:
         figure.savefig(temporary, dpi=150)
 
 
-def print_summary(selection: Selection, summary: Summary) -> None:
-    print(dataclasses.replace(summary, notes=[*selection.notes, *summary.notes]))
+def print_summary(selection: Selection, summary: Summary, lines: Sequence[str] = ()) -> None:
+    """`lines` go between the tables and the notes."""
+    print(dataclasses.replace(summary, lines=lines, notes=[*selection.notes, *summary.notes]))
 
 
 def print_json(selection: Selection, summary: Summary, model: Any, attributes: Sequence[str], **more: Any) -> None:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from numba import config, njit, types
 from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.extending import overload_method
+from numba.extending import overload_method, register_jitable
 
 from covey import progress
 
@@ -31,6 +31,11 @@ def kernel(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A piece of a kernel. Only compiled code can call it."""
     return njit(**_INLINE_OPTIONS)(function)
+
+
+def shared(function: Function) -> Function:
+    """A formula that is plain Python to Python, and a piece of a kernel to kernels."""
+    return register_jitable(**_INLINE_OPTIONS)(function)
 
 
 def kernel_method(declaration: Function) -> Function:

@@ -12,6 +12,15 @@ def component_names(count: int) -> list[str]:
     return [f"PC{number}" for number in range(1, count + 1)]
 
 
+def notes_on_units(spreads: Array, columns: Sequence[str]) -> list[str]:
+    """A note, if the variance of one column drowns all the others."""
+    if np.count_nonzero(spreads) < 2 or spreads.max() <= 4 * (spreads.sum() - spreads.max()):
+        return []
+    name, share = columns[int(spreads.argmax())], spreads.max() / spreads.sum()
+    advice = "If that is only a matter of units, scale the columns."
+    return [f"Column {name!r} alone holds {share:.1%} of the variance. {advice}"]
+
+
 def notes_on(variances: Array, spreads: Array, columns: Sequence[str]) -> list[str]:
     """`variances` are those of the kept components, and `spreads` those of the columns after any scaling."""
     names = np.array(component_names(len(variances)))
@@ -21,12 +30,7 @@ def notes_on(variances: Array, spreads: Array, columns: Sequence[str]) -> list[s
     if constant := [name for name, spread in zip(columns, spreads, strict=True) if spread == 0]:
         notes.append(f"Constant, so without effect on the components: {quoted(constant)}.")
 
-    if n_varying > 1 and spreads.max() > 4 * (spreads.sum() - spreads.max()):
-        name, share = columns[int(spreads.argmax())], spreads.max() / spreads.sum()
-        notes.append(
-            f"Column {name!r} alone holds {share:.1%} of the variance. "
-            "If that is only a matter of units, scale the columns."
-        )
+    notes += notes_on_units(spreads, columns)
 
     if n_empty := np.count_nonzero(variances[:n_varying] == 0):
         notes.append(

@@ -57,6 +57,11 @@ def metric_named(metric: Any) -> str:
     return _OTHER_NAMES.get(metric, metric)
 
 
+def in_words(metric: str) -> str:
+    words = {"sqeuclidean": "squared Euclidean", "absolute_correlation": "absolute correlation"}.get(metric, metric)
+    return f"{words.title() if metric in ('euclidean', 'manhattan', 'gower') else words} dissimilarities"
+
+
 def as_leaves(X: Any, metric: Any) -> Leaves:
     """What a tree can be built on: two or more rows, a condensed vector, or with "precomputed" a square matrix."""
     is_vector = len(X.shape) == 1 if hasattr(X, "shape") else isinstance(X, list | tuple) and np.ndim(X[:1]) == 1
@@ -94,7 +99,7 @@ def _coordinates(X: Any, metric: str, *, may_be_square: bool = True, is_fit: boo
             "X is square and symmetric with zeros on its diagonal, as dissimilarities are. If that is what it holds, "
             "use the metric 'precomputed'; if its lines are rows of data, cluster covey.dissimilarities(X) instead."
         )
-    matrix = np.require(matrix, np.float64, "CA")
+    matrix = np.require(matrix, np.float64, ["C", "A"])
     return _unit_rows(matrix, centre=metric != "cosine") if is_angle else matrix
 
 

@@ -15,7 +15,7 @@ from covey.compute.memory import aligned, large_array
 from covey.compute.pool import run_all
 from covey.compute.registers import LANES
 from covey.compute.rows import Array
-from covey.compute.vector import Lanes, absolute, full, load, sqrt, store, where_less
+from covey.compute.vector import Lanes, absolute, full, load, prefetch, sqrt, store, where_less
 
 Result = TypeVar("Result")
 
@@ -24,6 +24,7 @@ EUCLIDEAN, SQUARED, HALF_SQUARED, MANHATTAN, UNSIGNED_COSINE, GOWER, CONDENSED, 
 
 LINES_AT_ONCE = 16  # that many rows meet the same targets while those are in the fastest cache
 _FASTEST_CACHE = 2048  # floats
+_AHEAD = 48
 _BLOCK = 2**17  # dissimilarities that a thread takes at a time
 
 
@@ -97,7 +98,8 @@ def place(pairs: Pairs, position: int, row: int) -> None:
 @kernel
 def fill_lines(pairs: Pairs, rows: Array, start: int, lines: Array) -> None:
     """lines[i, j] = the dissimilarity of rows[i] and the target at position start + j."""
-    step = (_FASTEST_CACHE // (pairs.width * LANES) + 1) * LANES if pairs.kind < CONDENSED else _FASTEST_CACHE
+    step = (_FASTEST_CACHE // (pairs.width * LANES) + 1) * LANES if pairs.kind < CONDENSED else _FASTEST_CACHE // 2
+    step = step if len(rows) > 1 else len(pairs.targets) + LANES
     stop = start + lines.shape[1]
     for first in range(start - start % LANES, stop, step):
         low, high = max(first, start), min(first + step, stop)
@@ -123,10 +125,35 @@ def fill_line(pairs: Pairs, row: int, start: int, line: Array) -> None:
 
 @inline
 def _look_up(pairs: Pairs, row: int, targets: Array, line: Array) -> None:
+    """The pairs with later rows lie side by side; those with earlier rows lie down a column, far apart."""
+    n_strays = 0
     for index in range(len(line)):
-        low, high = min(row, targets[index]), max(row, targets[index])
-        start = low * pairs.width if pairs.kind == SQUARE else condensed_start(low, pairs.width)
-        line[index] = 0 if low == high else max(pairs.values[np.uintp(start + high)], 0)
+        n_strays += targets[index] != targets[0] + index
+    if n_strays or not len(line):
+        for index in range(len(line)):
+            prefetch(pairs.values, _index(pairs, row, targets[min(index + _AHEAD, len(line) - 1)]))
+            line[index] = pairs.values[np.uintp(_index(pairs, row, targets[index]))] if targets[index] != row else 0
+    else:
+        first = targets[0]
+        n_earlier = max(0, min(row - first, len(line)))
+        at, step = _index(pairs, first, row), pairs.width if pairs.kind == SQUARE else pairs.width - first - 2
+        for index in range(n_earlier):
+            prefetch(pairs.values, at + _AHEAD * step - (pairs.kind == CONDENSED) * (_AHEAD * (_AHEAD - 1) // 2))
+            line[index] = pairs.values[np.uintp(at)]
+            at, step = at + step, step - (pairs.kind == CONDENSED)
+        n_done = n_earlier + (first <= row < first + len(line))
+        line[n_earlier:n_done] = 0
+        later, rest = pairs.values[_index(pairs, row, first + n_done) :], line[n_done:]
+        for index in range(len(rest)):
+            rest[index] = later[index]
+    for index in range(len(line)):
+        line[index] = line[index] if line[index] > 0 else 0  # rounding may have left 1 − r just below
+
+
+@inline
+def _index(pairs: Pairs, row: int, other: int) -> int:
+    low = min(row, other)
+    return (low * pairs.width if pairs.kind == SQUARE else condensed_start(low, pairs.width)) + max(row, other)
 
 
 @inline

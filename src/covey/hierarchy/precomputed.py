@@ -37,7 +37,7 @@ def as_given(X: Any) -> tuple[Array, int]:
         values = values.T if values.flags.f_contiguous else values
     if values.dtype != np.float64 or not values.flags.c_contiguous:
         require_room(values.size, "A float64 copy of the dissimilarities")
-    return np.require(values[:, 0] if is_condensed else values, np.float64, "CA"), n_rows
+    return np.require(values[:, 0] if is_condensed else values, np.float64, ["C", "A"]), n_rows
 
 
 def as_given_lines(X: Any, n_targets: int) -> Array:
@@ -56,7 +56,7 @@ def looks_precomputed(matrix: Array) -> bool:
         return False
     slack = _slack(matrix, largest := matrix.max())
     is_hollow = largest > 0 and (np.abs(matrix.diagonal()) <= slack).all()
-    return is_hollow and matrix.min() >= -slack and not _first_asymmetry(matrix, slack)
+    return bool(is_hollow and matrix.min() >= -slack) and not _first_asymmetry(matrix, slack)
 
 
 def _slack(values: Array, largest: float) -> float:

@@ -66,11 +66,19 @@ def best_of(
     return best.result(np.array(inertias))
 
 
+def trace(blocks: Blocks, centres: Array, max_steps: int) -> list[tuple[Array, Array]]:
+    """The centres and the labels that follow from them: at the start, and after each step until no label changes."""
+    states = []
+    run = _Run(blocks, centres, lambda centres, labels: states.append((centres.copy(), labels.copy())))
+    run.iterate(max_steps, 0.0)
+    return states
+
+
 class _Run:
     """The state of one start. After `iterate`, every row has its nearest centre and no cluster is empty."""
 
-    def __init__(self, blocks: Blocks, centres: Array) -> None:
-        self._blocks = blocks
+    def __init__(self, blocks: Blocks, centres: Array, watch: Callable[[Array, Array], None] | None = None) -> None:
+        self._blocks, self._watch = blocks, watch
         self._centres = np.array(centres, blocks.dtype, order="C")
         self._bounds = no_bounds(blocks.n_rows, len(centres))
         self._totals = no_totals(*centres.shape)
@@ -151,6 +159,8 @@ class _Run:
         if not self._n_steps:
             self._blocks.require_finite(changes.used_sums)
         self._apply(changes)
+        if self._watch:
+            self._watch(self._centres, self._bounds.labels)
         return changes.n_added
 
     def _refill(self) -> float:

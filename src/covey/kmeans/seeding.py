@@ -73,11 +73,14 @@ class Seeder:
         return self._blocks.take(drawn)
 
     def random_partition(self) -> Array:
-        """The means of clusters of equal size, dealt at random."""
+        return partition_means(self._blocks, self.random_labels(), self._n_clusters)
+
+    def random_labels(self) -> Array:
+        """Clusters of equal size, dealt at random."""
         counted = self._order[self._blocks.weights[self._order] > 0]
         labels = np.zeros(self._blocks.n_rows, np.int32)
         labels[counted] = self._generator.permutation(len(counted)) % self._n_clusters
-        return partition_means(self._blocks, labels, self._n_clusters)
+        return labels
 
     @cached_property
     def _order(self) -> Array:

@@ -29,6 +29,7 @@ def dendrogram(
     height: float | None = None,
     names: Iterable[Any] | None = None,
     max_leaves: int = 60,
+    noun: str = "row",
     ax: Axes | None = None,
 ) -> Axes:
     """Draw a tree with its leaves along the bottom in leaf order, and its branches coloured by cluster.
@@ -46,6 +47,8 @@ def dendrogram(
         One name per row. The default is the tree's names, or else the rows' numbers from 0.
     max_leaves
         Of a larger tree only the top fusions are drawn, and each branch under them is a wedge with its count of rows.
+    noun
+        What a leaf is, for the legend and the notes.
     ax
         Where to draw, and what is returned. The default is a new pyplot figure.
     """
@@ -72,9 +75,9 @@ def dendrogram(
         ax.yaxis.set_major_formatter(FuncFormatter(_height_label))
     ax.tick_params(axis="x", length=0, pad=3.5)
     labels = [named[tip] if count == 1 else f"({count:,})" for tip, count in zip(tips, branches.counts, strict=True)]
-    Names(ax.xaxis, labels, [*_truncation_notes(branches, floor), *_cut_notes(branches, floor)])
+    Names(ax.xaxis, labels, [*_truncation_notes(branches, floor, noun), *_cut_notes(branches, floor)])
     if cut and len(cut.sizes) <= _MAX_LISTED:
-        draw_key(ax, ax.xaxis, [("Cluster", "row", cut.sizes)])
+        draw_key(ax, ax.xaxis, [("Cluster", noun, cut.sizes)])
     return ax
 
 
@@ -91,9 +94,9 @@ def _floor(branches: Branches) -> float:
     return lowest - span / 4
 
 
-def _truncation_notes(branches: Branches, floor: float) -> Iterable[str]:
+def _truncation_notes(branches: Branches, floor: float, noun: str) -> Iterable[str]:
     if branches.counts.max() > 1:
-        yield f"{branches.truncation_note()} Brackets count the rows in a wedge."
+        yield f"{branches.truncation_note()} Brackets count the {noun}s in a wedge."
     if floor:
         yield "The height axis does not start at 0."
     yield branches.inversion_note()

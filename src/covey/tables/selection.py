@@ -1,4 +1,4 @@
-"""The numeric part of a table, taken as it is, for the commands that compute one textbook method."""
+"""The usable part of a table, taken as it is, for the commands that compute one textbook method."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ from covey.text import counted, quoted
 @dataclass(frozen=True)
 class Selection:
     table: pl.DataFrame
-    numbers: pl.DataFrame
+    numbers: pl.DataFrame  # after `select_mixed`, categories too
     weights: NDArray[np.float64] | None
     rows: NDArray[np.intp]  # where the rows of `numbers` are in the table
     notes: list[str]  # what was left out
@@ -30,6 +30,10 @@ class Selection:
     def table_with(self, results: dict[str, NDArray[Any]]) -> pl.DataFrame:
         return with_results(self.table, {name: self.spread(values) for name, values in results.items()})
 
+    def row_labels(self) -> list[str]:
+        """The rows' names, or else their numbers in the table, from 1."""
+        return self.row_names() or [str(row + 1) for row in self.rows.tolist()]
+
     def row_names(self) -> list[str] | None:
         """From the first text column in which every row differs."""
         texts = (column for column in self.table if column.dtype == pl.String and role_of(column).kind == "id")
@@ -40,11 +44,8 @@ def select_numbers(
     table: pl.DataFrame, *, use: Sequence[str], ignore: Sequence[str], weights: str | None, drop_missing: bool
 ) -> Selection:
     """The columns in `use`, or else all numeric ones, without those in `ignore` and the weights."""
-    weight_names = [] if weights is None else [weights]
-    require_columns(table, [*use, *ignore, *weight_names])
-    excluded, by_name = {*ignore, *weight_names}, table.to_dict()
-    offered = [name for name in dict.fromkeys(use or table.columns) if name not in excluded]
-    require_numbers(table, [*(offered if use else ()), *weight_names])
+    by_name, offered = table.to_dict(), _offered(table, use, ignore, weights)
+    require_numbers(table, offered if use else ())
     names = [name for name in offered if holds_numbers(by_name[name])]
     if not names:
         raise InputError("The table has no numeric column to use; `covey analyze` takes categories too.")
@@ -52,23 +53,69 @@ def select_numbers(
     notes = []
     if others := [name for name in offered if not holds_numbers(by_name[name])]:
         notes.append(f"Not numeric, so left out: {quoted(others)}.")
-    values = np.array([as_floats(by_name[name]) for name in (*names, *weight_names)])
-    if not use and (ids := [name for name in names if role_of(by_name[name]).kind == "id"]):
-        notes.append(f"Used as numbers, but more like identifiers: {quoted(ids)}. Leave them out with --ignore.")
+    values = np.array([as_floats(by_name[name]) for name in names])
+    notes += [] if use else _identifier_notes([by_name[name] for name in names])
+    rows, row_weights, dropped = _usable_rows(
+        table, dict(zip(names, np.isnan(values), strict=True)), weights, drop_missing
+    )
+    numbers = pl.DataFrame((values[:, rows] if dropped else values).T, names, orient="row")
+    return Selection(table, numbers, row_weights, rows, notes + dropped)
 
-    gaps = np.isnan(values)
-    rows = np.flatnonzero(~gaps.any(axis=0))
+
+def select_mixed(
+    table: pl.DataFrame, *, use: Sequence[str], ignore: Sequence[str], weights: str | None, drop_missing: bool
+) -> Selection:
+    """The columns in `use`, or else all that hold numbers or categories. Missing cells stay, unless dropped."""
+    by_name, offered = table.to_dict(), _offered(table, use, ignore, weights)
+    kept = {name: by_name[name] for name in offered if use or _is_number_or_category(by_name[name])}
+    if not kept:
+        raise InputError("The table has no column of numbers or categories to use.")
+    notes = [] if use else _identifier_notes(list(filter(holds_numbers, kept.values())))
+    if others := [name for name in offered if name not in kept]:
+        notes.append(f"Neither numbers nor categories, so left out: {quoted(others)}. Name them with --column.")
+
+    gaps = {name: column.is_null().to_numpy() & drop_missing for name, column in kept.items()}
+    rows, row_weights, dropped = _usable_rows(table, gaps, weights, drop_missing)
+    cells = pl.DataFrame([column.gather(rows) for column in kept.values()])
+    return Selection(table, cells, row_weights, rows, notes + dropped)
+
+
+def _usable_rows(
+    table: pl.DataFrame, gaps_by_name: dict[str, NDArray[np.bool_]], weights: str | None, drop_missing: bool
+) -> tuple[NDArray[np.intp], NDArray[np.float64] | None, list[str]]:
+    """The rows without a gap, their weights, and a note if there are others."""
+    if weights is not None:
+        require_numbers(table, [weights])
+        values = as_floats(table.get_column(weights))
+        gaps_by_name = gaps_by_name | {weights: np.isnan(values)}
+    gaps = np.array(list(gaps_by_name.values()))
+    rows, notes = np.flatnonzero(~gaps.any(axis=0)), []
     if n_incomplete := table.height - len(rows):
         if not drop_missing or not len(rows):
             row = gaps.any(axis=0).argmax()
-            name, advice = [*names, *weight_names][gaps[:, row].argmax()], "pass --drop-missing to leave them out, or "
+            name, advice = list(gaps_by_name)[gaps[:, row].argmax()], "pass --drop-missing to leave them out, or "
             raise InputError(
                 f"Column {name!r} has a missing value in row {row + 1}, and {n_incomplete:,} of {table.height:,} rows "
                 f"have one; {advice if len(rows) else ''}use `covey analyze`, which fills them in."
             )
         notes.append(f"Left out for missing values: {n_incomplete:,} of {counted(table.height, 'row')}.")
-        values = values[:, rows]
-    if weights is not None and (negative := values[-1] < 0).any():
+    if weights is None:
+        return rows, None, notes
+    if (negative := values[rows] < 0).any():
         raise InputError(f"Column {weights!r} has a negative weight in row {rows[negative.argmax()] + 1}.")
-    numbers = pl.DataFrame(values[: len(names)].T, names, orient="row")
-    return Selection(table, numbers, None if weights is None else values[-1], rows, notes)
+    return rows, values[rows], notes
+
+
+def _offered(table: pl.DataFrame, use: Sequence[str], ignore: Sequence[str], weights: str | None) -> list[str]:
+    excluded = dict.fromkeys(ignore if weights is None else [*ignore, weights])
+    require_columns(table, [*use, *excluded])
+    return [name for name in dict.fromkeys(use or table.columns) if name not in excluded]
+
+
+def _is_number_or_category(column: pl.Series) -> bool:
+    return holds_numbers(column) or role_of(column).kind == "categorical"
+
+
+def _identifier_notes(numeric: Sequence[pl.Series]) -> list[str]:
+    ids = [column.name for column in numeric if role_of(column).kind == "id"]
+    return [f"Used as numbers, but more like identifiers: {quoted(ids)}. Leave them out with --ignore."] if ids else []

@@ -1,0 +1,220 @@
+"""The two estimators that build a tree and cut it: parameters, input checks and fitted attributes."""
+
+import copy
+import dataclasses
+import warnings
+from abc import abstractmethod
+from typing import Any, Self
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from covey.compute.pool import thread_count
+from covey.compute.rows import Array
+from covey.errors import InputError
+from covey.hierarchy.agglomerative import agglomerate
+from covey.hierarchy.bisecting import bisecting_tree
+from covey.hierarchy.description import describe, tie_note
+from covey.hierarchy.linkages import LINKAGES, Linkage, linkage_named
+from covey.hierarchy.metrics import Leaves, in_words, leaves_of_table, metric_named
+from covey.hierarchy.newcomers import Gate
+from covey.hierarchy.precomputed import as_given_lines
+from covey.hierarchy.splinter import splinter_tree
+from covey.hierarchy.tree import Tree, require_cut, require_height
+from covey.summary import Summary
+from covey.tables.arrays import as_weights
+
+
+class _TreeClusterer(ClusterMixin, BaseEstimator):
+    n_clusters: int | None
+    distance_threshold: float | None
+    metric: str
+    n_jobs: int | None
+    _is_divisive: bool
+
+    tree_: Tree
+    labels_: Array
+    n_clusters_: int
+    n_leaves_: int
+    children_: Array
+    distances_: Array
+
+    def predict(self, X: Any) -> Array:
+        """The cluster of each new row. With "precomputed", X holds their dissimilarities to the fitted rows."""
+        check_is_fitted(self)
+        if len(getattr(X, "shape", (0, 0))) == 2:  # any other shape gets a better message below
+            validate_data(self, X, reset=False, skip_check_array=True)
+        if self._leaves.are_given:
+            return self._gate.admit_given(as_given_lines(X, self.n_leaves_))
+        return self._gate.admit(self._leaves.coordinates_of(X), thread_count(self.n_jobs))
+
+    def recut(self, n_clusters: int | None = None, *, distance_threshold: float | None = None) -> Self:
+        """A fitted copy with another cut of the same tree."""
+        check_is_fitted(self)
+        other = copy.copy(self).set_params(n_clusters=n_clusters, distance_threshold=distance_threshold)
+        other._require_cut(self.n_leaves_, self.tree_.weights)
+        other._cut()
+        return other
+
+    def summary(self, *, noun: str = "row") -> Summary:
+        """The tables "clusters" and "fusions", and notes on ties, inversions and trailing. `noun` names a leaf."""
+        check_is_fitted(self)
+        return describe(
+            self.tree_, self.n_clusters_, self._title, is_single=self._rule == LINKAGES["single"], noun=noun
+        )
+
+    @abstractmethod
+    def _method(self, metric: str) -> tuple[Linkage, str]:
+        """How a row is measured to a cluster, and what the method is called."""
+
+    @abstractmethod
+    def _build(self, leaves: Leaves, rule: Linkage, weights: Array | None, n_threads: int) -> Array:
+        """The linkage matrix."""
+
+    def _fit(self, X: Any, sample_weight: Any) -> Self:
+        metric, n_threads = metric_named(self.metric), thread_count(self.n_jobs)
+        (rule, name), leaves = self._method(metric), leaves_of_table(X, metric)
+        weights = as_weights(sample_weight, leaves.count)
+        self._require_cut(leaves.count, weights)
+        matrix = self._build(leaves, rule, weights, n_threads)
+
+        validate_data(self, X, reset=True, skip_check_array=True)
+        self.tree_ = Tree(matrix, names=_row_names(X, leaves.count), weights=1 if weights is None else weights)
+        self.n_leaves_, self.children_, self.distances_ = leaves.count, self.tree_.layout.children.copy(), matrix[:, 2]
+        # The caller may change X afterwards, and given dissimilarities are too large to keep.
+        self._leaves = dataclasses.replace(leaves, values=np.empty(0) if leaves.are_given else leaves.values.copy())
+        self._rule, self._title = rule, f"{name} on {in_words(metric)}"
+        self._cut()
+        return self
+
+    def _require_cut(self, n_rows: int, weights: Array | None) -> None:
+        if (self.n_clusters is None) == (self.distance_threshold is None):
+            raise InputError("Give either n_clusters or distance_threshold, and set the other to None.")
+        if self.n_clusters is None:
+            require_height("distance_threshold", self.distance_threshold)
+        else:
+            require_cut(self.n_clusters, n_rows if weights is None else int(np.count_nonzero(weights)))
+
+    def _cut(self) -> None:
+        tree = self.tree_
+        self.n_clusters_ = int(self.n_clusters or 1 + np.count_nonzero(tree.layout.peaks >= self.distance_threshold))
+        self.labels_ = tree.cut(self.n_clusters_)
+        tops = tree.cut_nodes(self.n_clusters_)
+        self._gate = Gate(tree, tops, self._leaves, self._rule, from_the_top=self._is_divisive)
+        if self.n_clusters_ > 1 and not tree.heights[1 - self.n_clusters_]:
+            warnings.warn(tie_note(tree, self.n_clusters_), stacklevel=4)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = tags.input_tags.positive_only = self.metric == "precomputed"
+        tags.input_tags.allow_nan = tags.input_tags.string = self.metric == "gower"
+        return tags
+
+
+class AgglomerativeClustering(_TreeClusterer):
+    """Fuses the two least dissimilar clusters until one is left, and cuts that tree.
+
+    Clusters are numbered from the largest down. A new row goes to the cluster that the linkage would fuse it with.
+
+    Parameters
+    ----------
+    n_clusters : int, or None with a `distance_threshold`
+    linkage : "ward", "single", "complete", "average", "weighted", "centroid" or "median"
+    metric : one of those of `dissimilarities`, or "precomputed"
+    distance_threshold : float or None
+        As in scikit-learn, fusions at or above this height are not made.
+    n_jobs : int or None
+        Threads. None takes the CPUs that the process may use, at most OMP_NUM_THREADS.
+
+    Attributes
+    ----------
+    labels_, n_clusters_, n_leaves_, children_, distances_, n_features_in_, feature_names_in_ : as in scikit-learn
+    tree_ : the whole `Tree`
+    """
+
+    _is_divisive = False
+
+    def __init__(
+        self,
+        n_clusters: int | None = 2,
+        *,
+        linkage: str = "ward",
+        metric: str = "euclidean",
+        distance_threshold: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.linkage = linkage
+        self.metric = metric
+        self.distance_threshold = distance_threshold
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Build the tree of the rows of `X`. A weight counts its row that many times."""
+        return self._fit(X, sample_weight)
+
+    def _method(self, metric: str) -> tuple[Linkage, str]:
+        return linkage_named(self.linkage, metric), f"{self.linkage.title()} linkage"
+
+    def _build(self, leaves: Leaves, rule: Linkage, weights: Array | None, n_threads: int) -> Array:
+        return agglomerate(leaves, rule, weights, n_threads)
+
+
+class DivisiveClustering(_TreeClusterer):
+    """Splits the rows from the top down, and cuts that tree. A new row goes to the nearer side of each split.
+
+    Parameters
+    ----------
+    method : "diana" or "kmeans"
+        R's DIANA, for up to 100,000 rows; or bisecting k-means, for any number of Euclidean rows.
+    n_clusters, metric, distance_threshold, n_jobs : as in `AgglomerativeClustering`
+
+    Attributes
+    ----------
+    divisive_coefficient_ : near 1 if rows stay in clusters that are small beside the whole; R's `dc`
+    The others are those of `AgglomerativeClustering`.
+    """
+
+    _is_divisive = True
+    divisive_coefficient_: float
+
+    def __init__(
+        self,
+        n_clusters: int | None = 2,
+        *,
+        method: str = "diana",
+        metric: str = "euclidean",
+        distance_threshold: float | None = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.method = method
+        self.metric = metric
+        self.distance_threshold = distance_threshold
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Build the tree of the rows of `X`."""
+        self.divisive_coefficient_ = self._fit(X, None).tree_.coefficient
+        return self
+
+    def _method(self, metric: str) -> tuple[Linkage, str]:
+        if self.method == "diana":
+            return LINKAGES["average"], "DIANA"
+        if self.method != "kmeans":
+            raise InputError(f"method must be 'diana' or 'kmeans', not {self.method!r}.")
+        if metric != "euclidean":
+            raise InputError(f"Bisecting k-means needs centres, and so Euclidean rows, not the metric {metric!r}.")
+        return LINKAGES["centroid"], "Bisecting k-means"
+
+    def _build(self, leaves: Leaves, rule: Linkage, weights: Array | None, n_threads: int) -> Array:
+        return splinter_tree(leaves) if self.method == "diana" else bisecting_tree(leaves.values, n_threads)
+
+
+def _row_names(X: Any, n_leaves: int) -> list[Any] | None:
+    """A pandas index that says more than the position."""
+    if nw.dependencies.is_pandas_dataframe(X) and not np.array_equal(X.index, np.arange(n_leaves)):
+        return list(X.index)
+    return None
