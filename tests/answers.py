@@ -4,6 +4,7 @@ import json
 import os
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -30,3 +31,19 @@ def outside_table(name):
     if not path.exists() and not os.environ.get("CI"):
         pytest.skip(f"{name} is not beside the checkout")
     return path
+
+
+def outside_answer(name):
+    """As `from_r`, for such a table."""
+    answer = json.loads((outside_table("survey.csv").parent.parent / "expected" / f"{name}.json").read_text())
+    path = outside_table(Path(answer["data"]).name)
+    return pd.read_csv(path, keep_default_na=False, na_values=[""])[answer["columns"]], answer
+
+
+def col(values):
+    return np.array(values, float)[:, None]
+
+
+def by_first_row(labels):
+    """Renumbered as R's `cutree` does."""
+    return pd.factorize(np.asarray(labels))[0].tolist()

@@ -1,6 +1,7 @@
 """Slow, obvious versions of the algorithms, used as oracles."""
 
 from fractions import Fraction
+from itertools import combinations
 
 import numpy as np
 
@@ -60,3 +61,80 @@ def with_signs_of(ours, theirs):
     """`theirs`, with each row flipped to point the way of `ours`."""
     theirs = np.asarray(theirs)
     return theirs * np.sign((ours * theirs).sum(axis=1, keepdims=True))
+
+
+def between_clusters(method, a, b, X, D, weights):
+    """A linkage by its definition. A cluster maps each of its rows to the share that halving has left it."""
+    rows, others = list(a), list(b)
+    if method in ("single", "complete"):
+        return (np.min if method == "single" else np.max)(D[np.ix_(rows, others)])
+    if method in ("weighted", "median"):
+        u, v = np.array(list(a.values())), np.array(list(b.values()))
+    else:
+        u, v = weights[rows] / weights[rows].sum(), weights[others] / weights[others].sum()
+    if method in ("average", "weighted"):
+        return u @ D[np.ix_(rows, others)] @ v
+    distance = np.linalg.norm(u @ (X[rows] - X[rows[0]]) - v @ (X[others] - X[rows[0]]))
+    return distance * (np.sqrt(2 / (1 / weights[rows].sum() + 1 / weights[others].sum())) if method == "ward" else 1)
+
+
+def clusters_after(matrix, n_fusions):
+    """Node number to cluster, as `between_clusters` takes them."""
+    clusters = {row: {row: 1.0} for row in range(len(matrix) + 1)}
+    for node, (a, b, _, _) in enumerate(matrix[:n_fusions], len(matrix) + 1):
+        clusters[node] = {row: share / 2 for row, share in (clusters.pop(a) | clusters.pop(b)).items()}
+    return clusters
+
+
+def assert_fuses_closest_pairs(matrix, method, X, D, weights=None):
+    weights, gaps = np.ones(len(D)) if weights is None else weights, {}
+    for step, (a, b, height, count) in enumerate(matrix):
+        clusters = clusters_after(matrix, step)
+        pairs = list(combinations(clusters, 2))
+        gaps |= {
+            (i, j): between_clusters(method, clusters[i], clusters[j], X, D, weights) for i, j in set(pairs) - set(gaps)
+        }
+        np.testing.assert_allclose([gaps[a, b], min(map(gaps.get, pairs))], height, rtol=1e-9, atol=1e-14 * D.max())
+        assert count == len(clusters[a]) + len(clusters[b])
+
+
+def complete_linkage(D):
+    """Among tied pairs, the one with the first rows, as in R."""
+    n, matrix = len(D), []
+    clusters = {row: [row] for row in range(n)}
+    while len(clusters) > 1:
+        pairs = combinations(sorted(clusters, key=lambda node: min(clusters[node])), 2)
+        a, b = min(pairs, key=lambda pair: D[np.ix_(clusters[pair[0]], clusters[pair[1]])].max())
+        matrix.append([min(a, b), max(a, b), D[np.ix_(clusters[a], clusters[b])].max(), len(clusters[a] + clusters[b])])
+        clusters[n + len(matrix) - 1] = clusters.pop(a) + clusters.pop(b)
+    return np.array(matrix)
+
+
+def diana(D):
+    """Each cluster that is split, with its diameter. Of rows that tie but for rounding, the first moves."""
+    diameters, pending = {}, [list(range(len(D)))]
+    while pending:
+        rest, splinter = pending.pop(), []
+        if (diameter := D[np.ix_(rest, rest)].max()) == 0:
+            continue
+        diameters[frozenset(rest)] = diameter
+        while len(rest) > 1:
+            gains = D[np.ix_(rest, rest)].sum(axis=1) / (len(rest) - 1)
+            gains -= D[np.ix_(rest, splinter)].mean(axis=1) if splinter else 0
+            if splinter and gains.max() <= 1e-12 * diameter:
+                break
+            splinter.append(rest.pop(np.argmax(gains >= gains.max() - 1e-12 * diameter)))
+        pending += [rest, sorted(splinter)]
+    return diameters
+
+
+def gower(frame):
+    terms = []
+    for _, column in frame.items():
+        values, present = column.to_numpy(), column.notna().to_numpy()
+        if column.dtype.kind in "if":
+            term = np.abs(values[:, None] - values) / (column.max() - column.min() or 1)
+        else:
+            term = values[:, None] != values
+        terms.append(np.where(present[:, None] & present, term, np.nan))
+    return np.nanmean(terms, axis=0)

@@ -10,7 +10,7 @@ def test_importing_and_asking_for_help_load_nothing_heavy(python):
     code = """
 import contextlib, io, sys
 import covey, covey.cli
-for words in ["--help"], ["analyze", "--help"], ["pca", "--help"], ["kmeans", "--help"]:
+for words in ["--help"], ["analyze", "--help"], ["pca", "--help"], ["kmeans", "--help"], ["tree", "--help"]:
     with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()) as text:
         covey.cli.main(words)
     assert "Usage" in text.getvalue()

@@ -1,6 +1,4 @@
 import json
-import shlex
-import shutil
 from pathlib import Path
 
 import numpy as np
@@ -10,25 +8,7 @@ from answers import PENGUINS, USARRESTS, from_r
 from numpy.testing import assert_allclose
 
 from covey import progress
-from covey.cli import main, status
-
-
-@pytest.fixture
-def covey(capsys, tmp_path, monkeypatch):
-    """Run a command line in a folder with two tables; return its output, or for a failure its error."""
-    monkeypatch.chdir(tmp_path)
-    for table in PENGUINS, USARRESTS:
-        shutil.copy(table, tmp_path)
-
-    def run(line, code=0):
-        with pytest.raises(SystemExit) as stop:
-            main(shlex.split(line))
-        out, err = capsys.readouterr()
-        assert stop.value.code == code, err
-        assert not (code and out)
-        return err if code else out
-
-    return run
+from covey.cli import status
 
 
 def test_pca_gives_the_answer_of_prcomp(covey):

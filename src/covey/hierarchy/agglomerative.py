@@ -11,7 +11,7 @@ from covey.hierarchy.duplicates import stand_ins
 from covey.hierarchy.forest import Forest, new_forest
 from covey.hierarchy.line_cache import line_work, new_line_cache, require_room_for_lines
 from covey.hierarchy.linkages import CENTRE, MEAN, SINGLE, WARD, Linkage
-from covey.hierarchy.links import Links, in_textbook_order, linkage_matrix
+from covey.hierarchy.links import Links, in_textbook_order, linkage_matrix, spanning_order
 from covey.hierarchy.merging import merge_along_chain, merge_closest_first, merge_reducible, merge_round
 from covey.hierarchy.metrics import Leaves
 from covey.hierarchy.pairs import EUCLIDEAN, HALF_SQUARED, SQUARED
@@ -55,7 +55,7 @@ def _span(leaves: Leaves, linkage: Linkage, rows: Array, weights: Array, n_threa
         _to_own_units(leaves, links.heights)
     else:
         links = span_leaf_by_leaf(leaves.paired_with(rows))
-    return links.in_order(links.by_rows(leaves.count))
+    return spanning_order(links, leaves.count)
 
 
 def _fuse(leaves: Leaves, linkage: Linkage, rows: Array, weights: Array, n_threads: int) -> Links:

@@ -47,7 +47,7 @@ class _TreeClusterer(ClusterMixin, BaseEstimator):
         if len(getattr(X, "shape", (0, 0))) == 2:  # any other shape gets a better message below
             validate_data(self, X, reset=False, skip_check_array=True)
         if self._leaves.are_given:
-            return self._gate.admit_given(as_given_lines(X, self.n_leaves_))
+            return self._gate.admit_given(as_given_lines(X))
         return self._gate.admit(self._leaves.coordinates_of(X), thread_count(self.n_jobs))
 
     def recut(self, n_clusters: int | None = None, *, distance_threshold: float | None = None) -> Self:
@@ -81,6 +81,8 @@ class _TreeClusterer(ClusterMixin, BaseEstimator):
         matrix = self._build(leaves, rule, weights, n_threads)
 
         validate_data(self, X, reset=True, skip_check_array=True)
+        if leaves.are_given:  # also for a condensed vector
+            self.n_features_in_ = leaves.count
         self.tree_ = Tree(matrix, names=_row_names(X, leaves.count), weights=1 if weights is None else weights)
         self.n_leaves_, self.children_, self.distances_ = leaves.count, self.tree_.layout.children.copy(), matrix[:, 2]
         # The caller may change X afterwards, and given dissimilarities are too large to keep.

@@ -62,7 +62,8 @@ class LineCache(NamedTuple):
         self.weights[left.position] = weight
         to_kept[left.position] = to_kept[right.position] = np.nan
         self.worth[left.line], self.worth[right.line] = forest.members[kept].count, _FREE
-        left.replayed, right.line, self.owners[right.line] = forest.made[0], NONE, NONE
+        self.owners[right.line] = NONE
+        left.replayed, right.line = forest.made[0], NONE
 
     def for_thread(self) -> Self:
         from_leaves = np.empty((LINES_AT_ONCE + 1, len(self.entries)))

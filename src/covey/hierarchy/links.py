@@ -37,6 +37,16 @@ def in_textbook_order(links: Links, n_rows: int) -> Links:
     return links.in_order(ties)
 
 
+def spanning_order(links: Links, n_rows: int) -> Links:
+    """Sort the links of a spanning tree. At one height, the cluster with the first row takes in its neighbours first."""
+    links = links.in_order(links.by_rows(n_rows))
+    if (links.heights[1:] > links.heights[:-1]).all():
+        return links
+    ties = np.empty(len(links.heights), np.intp)
+    _rank_ties(links, np.arange(n_rows), ties)
+    return links.in_order(ties)
+
+
 def linkage_matrix(links: Links) -> Array:
     """SciPy's format, from the n − 1 links of a tree in their final order."""
     matrix = np.empty((len(links.heights), 4))
@@ -62,6 +72,23 @@ def _keep_above_parts(links: Links, ties: Array, latest: Array) -> None:
             if part >= 0 and (heights[part], ties[part]) > (heights[link], ties[link]):
                 heights[link], ties[link] = heights[part], ties[part]
         latest[links.lefts[link]] = link
+
+
+@kernel
+def _rank_ties(links: Links, first_rows: Array, ties: Array) -> None:
+    """By the first row of the cluster that a height ends with, then by that of the later cluster that a link joins."""
+    lefts, rights, heights = links
+    start = 0
+    for stop in range(1, len(heights) + 1):
+        if stop == len(heights) or heights[stop] > heights[start]:
+            for link in range(start, stop):
+                ties[link] = max(find_root(first_rows, lefts[link]), find_root(first_rows, rights[link]))
+            for link in range(start, stop):
+                left, right = find_root(first_rows, lefts[link]), find_root(first_rows, rights[link])
+                first_rows[max(left, right)] = min(left, right)
+            for link in range(start, stop):
+                ties[link] += find_root(first_rows, lefts[link]) * len(first_rows)
+            start = stop
 
 
 @kernel

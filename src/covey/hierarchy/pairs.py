@@ -24,7 +24,8 @@ EUCLIDEAN, SQUARED, HALF_SQUARED, MANHATTAN, UNSIGNED_COSINE, GOWER, CONDENSED, 
 
 LINES_AT_ONCE = 16  # that many rows meet the same targets while those are in the fastest cache
 _FASTEST_CACHE = 2048  # floats
-_AHEAD = 48
+_AHEAD = 48  # pairs, by which fetching runs ahead of reading
+_ROUNDING = 2.0**-52
 _BLOCK = 2**17  # dissimilarities that a thread takes at a time
 
 
@@ -173,7 +174,8 @@ def _measure(pairs: Pairs, row: int, first: int) -> Lanes:
     if pairs.kind == UNSIGNED_COSINE:
         for column in range(len(own)):
             sums += load(pairs.packed, start + column * LANES, LANES) * own[column]
-        return where_less(absolute(sums), 1, 1 - absolute(sums), 0)
+        gaps = 1 - absolute(sums)
+        return where_less(gaps, (len(own) + 2) * _ROUNDING, 0, gaps)  # so that copies of a row are at 0
     # Gower. Numbers span at most 1 and the codes of levels differ by at least 1; NaN is a missing cell.
     for column in range(len(own)):
         gaps = absolute(load(pairs.packed, start + column * LANES, LANES) - own[column])

@@ -40,13 +40,11 @@ def as_given(X: Any) -> tuple[Array, int]:
     return np.require(values[:, 0] if is_condensed else values, np.float64, ["C", "A"]), n_rows
 
 
-def as_given_lines(X: Any, n_targets: int) -> Array:
+def as_given_lines(X: Any) -> Array:
     """Dissimilarities from new rows to the rows of a fit."""
     lines = as_matrix(X)[0]
-    if lines.shape[1] != n_targets:
-        raise InputError(f"X must have a column for each of the {n_targets:,} fitted rows, not {lines.shape[1]:,}.")
-    if not (valid := (lines > -_slack(lines, lines.max())) | (lines == 0)).all() or not np.isfinite(lines.max()):
-        rows = np.flatnonzero(~(valid & np.isfinite(lines)).all(axis=1))
+    lows, highs = lines.min(axis=1), lines.max(axis=1)
+    if len(rows := np.flatnonzero(~((lows >= -_slack(lines, 1) * highs) & (highs < np.inf)))):
         raise RowsError("A dissimilarity is negative, NaN or infinite in {}.", rows.tolist())
     return np.maximum(lines, 0, dtype=np.float64)
 
