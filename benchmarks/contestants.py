@@ -13,8 +13,7 @@ from typing import Any
 
 import numpy as np
 from data import Table, in_form, matrix
-
-Timed = tuple[Callable[[], Any], Callable[[Any], float]]
+from tree_contestants import TREE_TASKS, Timed
 
 STEPS = 30
 _HERE = Path(__file__).parent
@@ -139,4 +138,5 @@ TASKS: dict[str, Callable[[str, Table], Timed]] = {
     "silhouette": silhouette,
     "analyze": analyze,
     "example": example,
+    **TREE_TASKS,
 }

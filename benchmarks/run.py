@@ -5,6 +5,7 @@ import importlib.metadata
 import importlib.util
 import math
 import os
+import shutil
 import statistics
 
 # These would hold the peers to an older BLAS kernel than the CPU has. They must go before NumPy loads.
@@ -20,6 +21,11 @@ NAMES = {
     "elkan": "Elkan",
     "intelex": "intelex",
     "faiss": "faiss",
+    "fastcluster": "fastcluster",
+    "vector": "fastcluster, vector",
+    "scipy": "SciPy",
+    "quitefastmst": "quitefastmst",
+    "R": "R",
 }
 LLOYD_PEERS, ESTIMATOR_PEERS = ["sklearn", "elkan", "intelex", "faiss"], ["sklearn", "intelex"]
 
@@ -57,6 +63,25 @@ TALL = [
     Table(500_000, 20, 5, "float64", form="pandas"),
 ]
 
+MATRIX_PEERS, ALL_TREE_PEERS = ["fastcluster", "scipy"], ["fastcluster", "vector", "scipy"]
+
+
+def tables(*shapes: tuple[int, int] | tuple[int, int, str]) -> list[Table]:
+    return [Table(n_rows, n_columns, 10, "float64", *kind) for n_rows, n_columns, *kind in shapes]
+
+
+THREE_SHAPES = tables((15_000, 3), (15_000, 16), (8_000, 128))
+AWKWARD = tables(
+    (300, 4),
+    (2_000, 8),
+    (9_001, 7, "uniform"),
+    (1_500, 2_000),
+    (9_000, 30, "heavy-tailed"),
+    (9_000, 1, "chain"),
+    (9_000, 3, "grid"),
+    (9_000, 5, "duplicates"),
+)
+
 SUITES: dict[str, list[tuple[str, list[Table], list[str]]]] = {
     "lloyd": [("Lloyd", SIX_SHAPES, LLOYD_PEERS)],
     "separated": [("Lloyd", [table._replace(kind="separated") for table in SIX_SHAPES], LLOYD_PEERS)],
@@ -67,6 +92,38 @@ SUITES: dict[str, list[tuple[str, list[Table], list[str]]]] = {
         ("PCA", [Table(500, 20_000, 500, "float64")], ESTIMATOR_PEERS),
     ],
     "silhouette": [("silhouette", [Table(15_000, 16, 5, "float64"), Table(8_000, 128, 5, "float64")], ["sklearn"])],
+    "trees": [
+        ("ward", tables((20_000, 3), (20_000, 16), (10_000, 128)), ALL_TREE_PEERS),
+        *((method, THREE_SHAPES, MATRIX_PEERS) for method in ("average", "complete")),
+        ("centroid", THREE_SHAPES, ALL_TREE_PEERS),
+        ("single", THREE_SHAPES, [*ALL_TREE_PEERS, "quitefastmst"]),
+    ],
+    "large-trees": [
+        ("single", tables((100_000, 3), (1_000_000, 3)), ["quitefastmst"]),
+        ("ward", tables((100_000, 3), (1_000_000, 3), (100_000, 16)), []),
+        *((method, tables((100_000, 16), (100_000, 16, "heavy-tailed")), []) for method in ("average", "complete")),
+    ],
+    "awkward-trees": [
+        ("ward", AWKWARD, ["fastcluster", "vector"]),
+        ("average", AWKWARD, MATRIX_PEERS),
+        ("centroid", AWKWARD, ["fastcluster", "vector"]),
+        ("single", AWKWARD, ["fastcluster", "vector", "quitefastmst"]),
+    ],
+    "other-trees": [
+        *(
+            (f"{method}, correlation", tables((8_000, 16), (2_000, 1_000)), MATRIX_PEERS)
+            for method in ("average", "complete")
+        ),
+        *(
+            (f"{method}, condensed", tables((1_000, 16), (10_000, 16)), MATRIX_PEERS)
+            for method in ("single", "average", "ward", "centroid")
+        ),
+        ("average, Gower", tables((300, 12), (5_000, 12)), ["R"]),
+        ("DIANA", tables((100, 4), (2_000, 16)), ["R"]),
+        ("dissimilarities", tables((300, 4), (10_000, 16)), ["scipy"]),
+        ("AgglomerativeClustering", [*tables((2_000, 8)), Table(10_000, 20, 8, "float32", form="pandas")], ["sklearn"]),
+        ("bisecting", tables((2_000, 8), (1_000_000, 16)), ["sklearn"]),
+    ],
     "command": [
         ("example", [Table(344, 8, 3, "CSV")], ["sklearn"]),
         ("analyze", [Table(1_000_000, 20, 5, "float64")], ["sklearn"]),
@@ -86,7 +143,7 @@ def main() -> None:
         parser.error(f"no such suite: {', '.join(unknown)}")
 
     print(describe_machine())
-    for task, tables, peers in (part for suite in suites for part in SUITES[suite]):
+    for task, some_tables, peers in (part for suite in suites for part in SUITES[suite]):
         libraries = ["covey", *filter(is_installed, peers)]
         columns = [
             task,
@@ -98,18 +155,19 @@ def main() -> None:
         ]
         print(f"\n| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
         ratios = []
-        for table in tables:
+        for table in some_tables:
             results = compare(task, table, libraries, runs=options.runs, limit=options.limit, cold=options.cold)
             cells, ratio = describe(results)
             ratios.append(ratio)
             print(f"| {table} | {' | '.join(cells)} |", flush=True)
-        if len(ratios) > 1:
+        if len(ratios) > 1 and len(libraries) > 1:
             mean = math.exp(statistics.fmean(map(math.log, ratios)))
             print(f"\nSpeed-up over the fastest peer: {mean:.1f}× by geometric mean, {min(ratios):.1f}× at least.")
 
 
 def is_installed(library: str) -> bool:
-    return importlib.util.find_spec({"intelex": "sklearnex", "elkan": "sklearn"}.get(library, library)) is not None
+    module = {"intelex": "sklearnex", "elkan": "sklearn", "vector": "fastcluster"}.get(library, library)
+    return (shutil.which("R") if library == "R" else importlib.util.find_spec(module)) is not None
 
 
 def describe_machine() -> str:
@@ -120,6 +178,7 @@ def describe_machine() -> str:
 
     blas = sorted({f"{pool['internal_api']} {pool.get('architecture', '')}" for pool in threadpool_info()})
     wanted = {"covey", "numpy", "numba", "scikit-learn", "scikit-learn-intelex", "faiss-cpu"}
+    wanted |= {"scipy", "fastcluster", "quitefastmst"}
     found = sorted(
         {f"{part.name} {part.version}" for part in importlib.metadata.distributions() if part.name in wanted}
     )
@@ -134,14 +193,16 @@ def describe(results: dict[str, Measurement]) -> tuple[list[str], float]:
     for name, run in results.items():
         spread = 0 if run.failure else (max(run.seconds) - min(run.seconds)) / 2 / medians[name]
         cells.append(run.failure or f"{duration(medians[name])} ±{spread:.0%}")
+    if len(results) == 1:
+        ours = results["covey"]
+        return [*cells, "", duration(ours.first), f"{ours.megabytes:.0f}", ""], math.nan
     fastest = min(list(medians)[1:], key=medians.__getitem__)
     ours, theirs, ratio = results["covey"], results[fastest], medians[fastest] / medians["covey"]
     difference = ours.answer / theirs.answer - 1
     cells += [f"**{ratio:.1f}×**", f"{duration(ours.first)} / {duration(theirs.first)}"]
-    # A task without an answer runs in child processes, whose memory is not seen from here.
-    cells += (
-        ["", ""] if math.isnan(difference) else [f"{ours.megabytes:.0f} / {theirs.megabytes:.0f}", f"{difference:.0e}"]
-    )
+    # R, and a task without an answer, run in child processes, whose memory is not seen from here.
+    memory = f"{ours.megabytes:.0f}" + ("" if fastest == "R" else f" / {theirs.megabytes:.0f}")
+    cells += ["", ""] if math.isnan(difference) else [memory, f"{difference:.0e}"]
     return cells, ratio
 
 

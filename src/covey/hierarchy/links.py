@@ -38,7 +38,7 @@ def in_textbook_order(links: Links, n_rows: int) -> Links:
 
 
 def spanning_order(links: Links, n_rows: int) -> Links:
-    """Sort the links of a spanning tree. At one height, the cluster with the first row takes in its neighbours first."""
+    """Sort the links of a spanning tree. At one height, the cluster with the first row grows first."""
     links = links.in_order(links.by_rows(n_rows))
     if (links.heights[1:] > links.heights[:-1]).all():
         return links
