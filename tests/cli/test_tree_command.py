@@ -49,7 +49,7 @@ def test_gower_reads_categories_and_missing_cells(covey):
 
 
 def test_gower_leaves_out_names_and_can_drop_rows(covey):
-    assert "so left out: 'State'" in covey("tree usarrests.csv --metric gower")
+    assert "free text: 'State'" in covey("tree usarrests.csv --metric gower")
     result = json.loads(covey("tree penguins.csv --metric gower --drop-missing --weights year -k 3 --json"))
     assert (result["rows"], result["labels"].count(None), len(result["columns"])) == (333, 11, 7)
 
@@ -101,6 +101,45 @@ def test_each_step_takes_the_least_of_the_matrix_before_it(covey, name):
         assert squareform(values).min() == pytest.approx(float(step.split()[-1]), rel=1e-3)
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "A,B,C,D\n0,.3,.4,.7\n.3,0,.5,.8\n.4,.5,0,.45\n.7,.8,.45,0",
+        ",A,B,C\nB,0.3,,\nC,0.4,0.5,\nD,0.7,0.8,0.45",
+        ",A,B,C,D\nA,-,0.3,0.4,0.7\nB,,-,0.5,0.8\nC,,,-,0.45\nD,,,,-",
+        ",A,B,C,D\nA,0,0,0,0\nB,0.3,0,0,0\nC,0.4,0.5,0,0\nD,0.7,0.8,0.45,0",
+        ",B,A,C,D\nA,0.3,0,0.4,0.7\nB,0,0.3,0.5,0.8\nC,0.5,0.4,0,0.45\nD,0.8,0.7,0.45,0",
+        "town,a,b,c,d\nA,0,,,\nB,0.3,0,,\nC,0.4,0.5,0,\nD,0.7,0.8,0.45,0",
+    ],
+)
+def test_dissimilarities_as_people_type_them(covey, text):
+    Path("d.csv").write_text(text)
+    result = json.loads(covey("tree d.csv --metric precomputed --linkage complete -k 2 --json -o out.csv"))
+    assert heights(result).tolist() == [0.3, 0.45, 0.8]
+    assert pl.read_csv("out.csv").rows() == [("A", 0), ("B", 0), ("C", 1), ("D", 1)]
+
+
+def test_steps_tell_of_ties_and_of_rows_without_weight(covey):
+    Path("t.csv").write_text("obs,x,w\n1,0,1\n2,1,1\n3,2,1\n4,9,0\n")
+    assert "identifiers: 'obs'" in covey("tree t.csv")
+    text = covey("tree t.csv --column x --weights w --steps")
+    assert "fuse 3 and 4 at 0, since one has no weight" in text
+    assert "fuse 1 and 2 at 1, tied with 1 other pair" in text
+
+
+def test_clusters_are_described_in_the_units_of_the_table(covey):
+    text = " ".join(covey("tree penguins.csv --metric gower -k 3").split())
+    assert "species: Gentoo 0 1 0" in text
+    assert "body_mass_g 3,701 5,076 3,733" in text
+
+
+def test_the_steps_of_kmeans_tell_of_an_empty_cluster(covey):
+    Path("e.csv").write_text("x,s\n0,a\n10,a\n1,b\n2,b\n8,c\n9,c\n")
+    text = covey("kmeans e.csv -k 3 --start s --steps")
+    assert "Cluster 0 is empty, so it takes row 1" in text
+    assert "No row moved.\n\nK-means" in text
+
+
 def test_the_steps_of_kmeans(covey):
     Path("k.csv").write_text(SIX_POINTS)
     text = " ".join(covey("kmeans k.csv -k 2 --start group --steps").split())
@@ -124,11 +163,11 @@ def test_the_steps_of_kmeans(covey):
         ("tree usarrests.csv -k 5 --columns", "5 clusters from only 4 columns"),
         ("tree usarrests.csv -o out.csv", "give --clusters or --height"),
         ("tree usarrests.csv --newick usarrests.csv", "the table being read"),
-        ("tree usarrests.csv --metric precomputed", "has 4 for 50 rows"),
+        ("tree usarrests.csv --metric precomputed", "4 columns of numbers and 50 rows"),
         ("tree penguins.csv", "--drop-missing"),
         ("tree penguins.csv --drop-missing --steps", "up to 60 rows"),
         ("tree flat.csv --metric correlation", "same in rows 2 and 3,"),
-        ("tree square.csv", "'precomputed'"),
+        ("tree square.csv --scale", "pass --metric precomputed"),
         ("kmeans k.csv -k 3 --start group", "2 clusters, not 3"),
         ("kmeans k.csv -k 2 --start-row 1", "2 different rows"),
         ("kmeans k.csv -k 2 --start-row 1 --start-row 9", "Row 9 is not"),

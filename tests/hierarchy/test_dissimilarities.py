@@ -66,8 +66,16 @@ def test_gower_knows_every_kind_of_missing_cell_and_measures_dates():
     cells = [[0, "a", True], [1, None, False], [2, np.nan, None], [4, pd.NA, True]]
     assert dissimilarities(cells, "gower").tolist() == [0.625, 0.5, 0.5, 0.25, 0.875, 0.5]
     days = [datetime.date(2020, 1, day) for day in (1, 2, 5)]
-    for X in pl.DataFrame({"day": days}), pd.DataFrame({"day": pd.to_datetime(days)}):
+    stamps = pd.to_datetime(days)
+    frames = [pd.DataFrame({"day": form}) for form in (days, stamps, stamps.astype(object), stamps.to_period("D"))]
+    for X in pl.DataFrame({"day": days}), *frames, [[day] for day in days], np.array(days, "M8[ns]")[:, None]:
         assert_allclose(dissimilarities(X, "gower"), [0.25, 1, 0.75])
+
+
+def test_gower_takes_numbers_of_mixed_types_and_digits_as_levels():
+    assert dissimilarities([[np.int64(1)], [1.5], [2]], "gower").tolist() == [0.5, 1, 0.5]
+    for levels in ["1", "2", "9"], pd.Categorical([0.5, 1, 9]):
+        assert dissimilarities(pd.DataFrame({"level": levels}), "gower").tolist() == [1, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -78,6 +86,7 @@ def test_gower_knows_every_kind_of_missing_cell_and_measures_dates():
         (pd.DataFrame({"{x}": [1, np.inf]}), "Column '{x}' has an infinite value in row 1"),
         (np.array([[0, "a"], [np.nan, "b"]]), "Column 0 holds numbers as text"),
         (pl.DataFrame({"x": [[1], [2]]}), "neither numbers nor text"),
+        (pd.DataFrame({"x": ["1.5", "?", "2"]}), r"'x' holds numbers as text, beside '\?'"),
         ([[1, "a"], [2]], "same number of cells"),
     ],
 )

@@ -39,6 +39,14 @@ def test_diana_keeps_its_digits_as_outliers_leave_and_may_stop_anywhere(monkeypa
     assert heights_by_cluster(diana(X)) == pytest.approx(naive.diana(squareform(pdist(X))))
 
 
+def test_diana_does_quadratic_work_when_rows_leave_one_by_one(monkeypatch):
+    n, calls, divide = 400, [], splinter._divide
+    monkeypatch.setattr(splinter, "_divide", lambda *given: calls.append(divide(*given[:-1], 10_000)))
+    nested = np.maximum(*np.indices((n, n))) * (1 - np.eye(n))
+    assert diana(nested, "precomputed")[:, 2].tolist() == list(range(1, n))
+    assert len(calls) * 10_000 < 5 * n**2
+
+
 @pytest.mark.parametrize("method", ["diana", "kmeans"])
 def test_identical_rows_in_a_split(method):
     model = DivisiveClustering(4, method=method).fit(col([0, 0, 0, 0, 0, 0, 10, 11, 20]))

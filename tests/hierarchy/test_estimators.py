@@ -6,11 +6,12 @@ import pytest
 import sklearn.cluster
 from answers import USARRESTS, by_first_row, col
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.cluster.hierarchy import cophenet
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
-from covey import PCA, AgglomerativeClustering, DivisiveClustering, InputError, linkage
+from covey import PCA, AgglomerativeClustering, DivisiveClustering, InputError, dissimilarities, linkage
 from covey.hierarchy.linkages import LINKAGES
 
 X, NEW = np.split(np.random.default_rng(0).normal(size=(160, 3)), [40])
@@ -122,6 +123,21 @@ def test_gower_keeps_its_ranges_and_levels_for_new_rows():
         model.predict(pl.DataFrame({"x": ["a"], "level": ["a"]}))
 
 
+def test_gower_beyond_the_range_and_with_levels_that_turned_into_floats():
+    model = AgglomerativeClustering(linkage="average", metric="gower")
+    assert model.fit(col([1, 2, 3, 9, 10])).predict(col([-50, 11, 100])).tolist() == [0, 1, 1]
+    model.fit(pd.DataFrame({"c": pd.Categorical([1, 1, 1, 2, 2]), "x": [0, 0.1, 1, 0.9, 0.8]}))
+    assert model.predict(pd.DataFrame({"c": [2, None], "x": [0.1, 0.1]})).tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("metric", ["gower", "correlation"])
+def test_the_figures_of_a_tree_follow_its_metric_and_weights(metric):
+    model, rows = AgglomerativeClustering(linkage="average", metric=metric), np.vstack([X, [0, 1e3, 5]])
+    expected = cophenet(model.fit(X).tree_, dissimilarities(X, metric))[0]
+    assert_allclose(model.tree_.cophenetic_correlation(X), expected)
+    assert_allclose(model.fit(rows, sample_weight=[3] * len(X) + [0]).tree_.cophenetic_correlation(rows), expected)
+
+
 def test_on_scores_and_on_columns_with_their_names():
     states = pd.read_csv(USARRESTS, index_col=0)
     pipeline = make_pipeline(PCA(2, scale=True), AgglomerativeClustering(4)).fit(states)
@@ -176,5 +192,5 @@ def test_bad_dissimilarities_for_new_rows():
     model = AgglomerativeClustering(metric="precomputed").fit(pdist(X))
     with pytest.raises(ValueError, match="expecting 40 features"):
         model.predict(X)
-    with pytest.raises(InputError, match="NaN or infinite in row 1 "):
+    with pytest.raises(InputError, match=r"NaN, infinite .* in row 1 "):
         model.predict(np.vstack([np.ones(40), np.r_[np.nan, np.ones(39)]]))

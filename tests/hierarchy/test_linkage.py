@@ -1,9 +1,11 @@
 import naive
 import numpy as np
 import pytest
+import seaborn
 from answers import by_first_row, col
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from matplotlib import pyplot
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import pdist, squareform
@@ -120,6 +122,18 @@ def test_rounds_search_each_cluster_a_bounded_number_of_times(kind, monkeypatch)
     assert len(searches) < 50
 
 
+@pytest.mark.parametrize(
+    ("method", "driver"), [("ward", "_follow"), ("average", "_follow"), ("centroid", "_fuse_winners")]
+)
+def test_lone_searches_stay_few_around_a_heavy_hub(method, driver, monkeypatch):
+    X, calls, kernel = np.vstack([np.zeros((150, 150)), np.eye(150)]), [], getattr(merging, driver)
+    monkeypatch.setattr(merging, driver, lambda *given: calls.append(kernel(*given[:-1], 1)))  # one search a call
+    for given_X in X, pdist(X):
+        calls.clear()
+        assert_allclose(linkage(given_X, method)[:, 2], hierarchy.linkage(pdist(X), method)[:, 2])
+        assert 100 < len(calls) < 4 * len(X)
+
+
 @pytest.mark.parametrize("method", LINKAGES)
 def test_mass_duplicates(method):
     labels = np.random.default_rng(0).integers(3, size=200_000)
@@ -143,7 +157,7 @@ def test_weights_of_any_size():
     for factor in 1e-280, 1e280:
         assert_allclose(linkage(X, "ward", sample_weight=factor)[:, 2], linkage(X, "ward")[:, 2] * factor**0.5)
     with pytest.raises(InputError, match="weights are less than"):
-        linkage(X, "ward", sample_weight=[1e-200] + [1] * 29)
+        linkage(X, "ward", sample_weight=[1e-20] + [1] * 29)
 
 
 def test_wards_heights():
@@ -163,6 +177,15 @@ def test_a_matrix_is_not_read_as_data():
     with pytest.raises(InputError, match="precomputed"):
         linkage(matrix, "single")
     assert_allclose(linkage(dissimilarities(matrix), "single"), hierarchy.linkage(pdist(matrix), "single"))
+
+
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")  # seaborn's own calls to Matplotlib
+def test_seaborn_takes_the_result():
+    X = np.random.default_rng(0).normal(size=(12, 4))
+    rows, columns = linkage(X, "ward"), linkage(X.T, "average", "correlation")
+    picture = seaborn.clustermap(X, row_linkage=rows, col_linkage=columns)
+    pyplot.close(picture.figure)
+    assert_array_equal(picture.data2d, X[Tree(rows).leaf_order][:, Tree(columns).leaf_order])
 
 
 def test_scipy_takes_the_result():

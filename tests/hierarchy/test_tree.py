@@ -75,6 +75,15 @@ def test_newick():
     assert all(f"'{name}':" in text for name in MARKUP)
 
 
+def test_the_correlation_holds_at_any_scale():
+    X = np.random.default_rng(0).normal(size=(9, 2))
+    found = [
+        Tree(linkage(Y, "average", "sqeuclidean")).cophenetic_correlation(Y, "sqeuclidean")
+        for Y in (X, X * 1e100, X / 1e100)
+    ]
+    assert_allclose(found, found[0])
+
+
 def test_a_correlation_with_equal_heights_is_nan():
     X = col(range(6)) * 0.125
     assert np.isnan(Tree(linkage(X, "single")).cophenetic_correlation(X))

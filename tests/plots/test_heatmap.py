@@ -6,7 +6,7 @@ import pytest
 from matplotlib.colors import to_hex
 from scipy.cluster.hierarchy import linkage
 
-from covey import KMeans
+from covey import AgglomerativeClustering, KMeans
 from covey.errors import InputError
 from covey.hierarchy import Tree
 from covey.plots import cluster_colour, clustered_heatmap
@@ -113,3 +113,15 @@ def test_the_colour_scale_suits_the_bulk_of_the_cells(ax, chain, values, colours
 def test_bad_input(ax, tree, X, options, message):
     with pytest.raises(InputError, match=message):
         clustered_heatmap(tree, X, ax=ax, **options)
+
+
+def test_a_table_that_was_sorted_after_the_fit_is_refused(ax, arrests):
+    model = AgglomerativeClustering(3).fit(arrests)
+    with pytest.raises(InputError, match="rows of X are in another order"):
+        clustered_heatmap(model, arrests.iloc[::-1], ax=ax)
+    assert "Ohio" in texts(parts(clustered_heatmap(model, arrests, ax=ax))["cells"].get_yticklabels())
+
+
+def test_one_negative_cell_does_not_make_the_scale_diverge(ax):
+    X = np.r_[-0.1, np.linspace(1, 9, 199)].reshape(50, 4)
+    assert parts(clustered_heatmap(linkage(X), X, ax=ax))["cells"].images[0].norm.vmin > -1

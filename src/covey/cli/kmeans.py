@@ -66,6 +66,7 @@ def kmeans(
         from covey.cli.output import check_outputs, print_json, print_summary
         from covey.decomposition.standardising import standardise
         from covey.kmeans.seeding import affordable_starts
+        from covey.report.kmeans_steps import lloyd_steps
         from covey.tables.selection import select_numbers
         from covey.tables.writing import write_csv
 
@@ -75,16 +76,14 @@ def kmeans(
             ignore = [*(ignore or ()), *([] if start is None else [start])]
             chosen = select_numbers(frame, use=use or (), ignore=ignore, weights=weights, drop_missing=drop_missing)
         if steps:
-            from covey.report.steps import lloyd_steps, require_few
-
-            require_few(chosen.numbers.height)
+            options.require_few_for_steps(chosen.cells.height, "row")
         with progress.stage("Clustering"):
-            rows = chosen.numbers.to_numpy(order="c")
+            rows = chosen.cells.to_numpy(order="c")
             rows, mean, deviations = standardise(rows, chosen.weights) if scale else (rows, 0.0, 1.0)
             starts = starts or affordable_starts(rows.shape, clusters)
             model = covey.KMeans(clusters, init=init, n_init=starts, max_iter=max_iter, tol=0, random_state=seed)
             if steps or start is not None or start_row:
-                blocks = MemoryBlocks(rows, chosen.weights, names=chosen.numbers.columns)
+                blocks = MemoryBlocks(rows, chosen.weights, names=chosen.cells.columns)
                 first_centres, first_labels = one_start(blocks, chosen, model, start, start_row)
                 model.set_params(init=first_centres)
             summary = model.fit(rows, sample_weight=chosen.weights).summary()
@@ -98,7 +97,7 @@ def kmeans(
         return
     if steps:
         print("\n".join(lloyd_steps(blocks, first_centres, first_labels, max_iter, chosen.row_labels())))
-    named = dataclasses.replace(summary["centres"], rows=chosen.numbers.columns)
+    named = dataclasses.replace(summary["centres"], rows=chosen.cells.columns)
     summary.tables["centres"] = dataclasses.replace(named, values=centres.T)
     if scale:
         summary.tables["scaled"] = dataclasses.replace(named, title="Centres in standard deviations")

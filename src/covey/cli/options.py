@@ -8,6 +8,8 @@ from typer import Argument, Option
 
 from covey.errors import InputError
 
+_MOST_FOR_STEPS = 60
+
 Table = Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV or Parquet file.")]
 Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. Repeatable.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Seed of the random starts.")]
@@ -17,12 +19,17 @@ Scale = Annotated[bool, Option("--scale", help="Divide each column by its standa
 Weights = Annotated[str | None, Option(metavar="COLUMN", help="Count each row as often as this column says.")]
 DropMissing = Annotated[bool, Option("--drop-missing", help="Leave out the rows that have a missing value.")]
 Json = Annotated[bool, Option("--json", help="Print the whole result, unrounded, as JSON.")]
-Steps = Annotated[bool, Option("--steps", help="Show every step, to check work done by hand. Up to 60 rows.")]
+Steps = Annotated[bool, Option("--steps", help=f"Show each step, to check work by hand. Up to {_MOST_FOR_STEPS} rows.")]
 
 Decimal = Annotated[str | None, Option(metavar="MARK", help="The file's decimal mark, '.' or ','.")]
 Missing = Annotated[list[str] | None, Option(metavar="WORD", help="Another value that means missing. Repeatable.")]
 Text = Annotated[list[str] | None, Option(metavar="COLUMN", help="Read a column as text. Repeatable.")]
 Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the file has column names.")]
+
+
+def require_few_for_steps(count: int, noun: str) -> None:
+    if count > _MOST_FOR_STEPS:
+        raise InputError(f"--steps is for up to {_MOST_FOR_STEPS} {noun}s, and the table has {count:,}.")
 
 
 def refuse_together(*groups: Mapping[str, object]) -> None:

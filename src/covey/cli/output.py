@@ -28,10 +28,10 @@ def check_outputs(
         raise InputError("Two results would go to the same file; give each a name of its own.")
 
 
-def save_picture(draw: Callable[..., object], path: Path) -> None:
+def save_picture(draw: Callable[..., object], path: Path, width: float = 8) -> None:
     from matplotlib.figure import Figure
 
-    figure = Figure((8, 6), layout="constrained")
+    figure = Figure((width, 6), layout="constrained")
     draw(ax=figure.subplots())
     with replacing(path) as temporary:
         figure.savefig(temporary, dpi=150)
@@ -44,6 +44,6 @@ def print_summary(selection: Selection, summary: Summary, lines: Sequence[str] =
 
 def print_json(selection: Selection, summary: Summary, model: Any, attributes: Sequence[str], **more: Any) -> None:
     """The fitted `attributes` go by their own names, less the last underscore."""
-    result = {"rows": selection.numbers.height, "columns": selection.numbers.columns}
+    result = {"rows": selection.cells.height, "columns": selection.cells.columns}
     result |= {name: getattr(model, f"{name}_") for name in attributes} | more
     print(json.dumps(result | {"notes": [*selection.notes, *summary.notes]}, default=lambda array: array.tolist()))

@@ -50,14 +50,14 @@ def pca(
             )
         with progress.stage("Finding the components"):
             wanted = int(components) if components is not None and components.is_integer() else components
-            model = covey.PCA(wanted, scale=scale).fit(chosen.numbers, sample_weight=chosen.weights)
+            model = covey.PCA(wanted, scale=scale).fit(chosen.cells, sample_weight=chosen.weights)
         with progress.stage("Writing the files"):
             if biplot:
-                save_picture(partial(covey.plots.biplot, model, chosen.numbers, row_names=chosen.row_names()), biplot)
+                save_picture(partial(covey.plots.biplot, model, chosen.cells, row_names=chosen.row_names()), biplot)
             if scree:
                 save_picture(partial(covey.plots.scree, model), scree)
             if output:
-                scores = zip(component_names(model.n_components_), model.transform(chosen.numbers).T, strict=True)
+                scores = zip(component_names(model.n_components_), model.transform(chosen.cells).T, strict=True)
                 write_csv(chosen.table_with(dict(scores)), output)
     if json:
         print_json(chosen, model.summary(), model, _ATTRIBUTES)

@@ -40,7 +40,10 @@ def tree(
         Path | None, Option("--output", "-o", metavar="FILE", help="Write the table with its clusters as CSV.")
     ] = None,
     dendrogram: Annotated[Path | None, Option(metavar="FILE", help="Save the dendrogram (PNG, SVG or PDF).")] = None,
-    heatmap: Annotated[Path | None, Option(metavar="FILE", help="Save the clustered heat map.")] = None,
+    max_leaves: Annotated[int, Option(min=2, max=2000, metavar="N", help="Most leaves in the dendrogram.")] = 60,
+    heatmap: Annotated[
+        Path | None, Option(metavar="FILE", help="Save the heat map; numbers only, so not with gower.")
+    ] = None,
     newick: Annotated[Path | None, Option(metavar="FILE", help="Save the tree as Newick text.")] = None,
     steps: options.Steps = False,
     json: options.Json = False,
@@ -62,15 +65,17 @@ def tree(
             for name, given in {"--scale": scale, "--components": components, "--columns": columns}.items()
         ),
         {"--metric precomputed": metric == "precomputed", "--drop-missing": drop_missing},
+        {"--metric precomputed": metric == "precomputed", "--weights": weights},
         {"--metric gower": metric == "gower", "--heatmap": heatmap},
         {"--steps": steps, "--json": json},
     )
     with showing_progress():
         import covey
         from covey.cli.output import check_outputs
+        from covey.cli.tree_files import write_tree
         from covey.cli.tree_input import tree_input
-        from covey.cli.tree_output import TreeResult
-        from covey.report.steps import require_few
+        from covey.cli.tree_printing import print_tree
+        from covey.cli.tree_result import grow
 
         check_outputs(table, output, [dendrogram, heatmap], newick)
         if output and clusters is None and height is None:
@@ -80,7 +85,7 @@ def tree(
             choice = {"use": use or (), "ignore": ignore or (), "weights": weights, "drop_missing": drop_missing}
             leaves = tree_input(frame, choice, metric, scale=scale, components=components, by_column=columns)
         if steps:
-            require_few(len(leaves.X), leaves.noun)
+            options.require_few_for_steps(len(leaves.X), leaves.noun)
         with progress.stage("Building the tree"):
             model: covey.AgglomerativeClustering | covey.DivisiveClustering
             if divisive or bisect:
@@ -88,7 +93,7 @@ def tree(
             else:
                 linkage = linkage or ("ward" if metric == "euclidean" else "average")
                 model = covey.AgglomerativeClustering(1, linkage=linkage, metric=metric)
-            result = TreeResult(leaves, model, clusters, height)
+            result = grow(leaves, model, clusters, height)
         with progress.stage("Writing the files"):
-            result.write(output, dendrogram, heatmap, newick)
-    result.show(as_json=json, with_steps=steps)
+            write_tree(result, output, dendrogram, heatmap, newick, max_leaves)
+    print_tree(result, as_json=json, with_steps=steps)

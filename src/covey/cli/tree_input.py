@@ -1,6 +1,5 @@
 """From a table and the options of `covey tree` to the things that it clusters."""
 
-import dataclasses
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -13,9 +12,10 @@ from covey.decomposition import PCA
 from covey.decomposition.notes import notes_on_units
 from covey.decomposition.standardising import standardise
 from covey.errors import InputError
-from covey.tables.frames import as_floats, holds_numbers
+from covey.hierarchy.precomputed import looks_precomputed
 from covey.tables.selection import Selection, select_mixed, select_numbers
-from covey.text import counted
+from covey.tables.square import read_square
+from covey.text import counted, distinct
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class TreeInput:
 
     @cached_property
     def names(self) -> list[str]:
-        if self.by_column or (self.is_square and not self.chosen.row_names()):
-            return self.chosen.numbers.columns
+        if self.by_column or self.is_square:
+            return self.chosen.cells.columns
         return self.chosen.row_labels()
 
 
@@ -42,16 +42,18 @@ def tree_input(
 ) -> TreeInput:
     if metric == "gower":
         chosen = select_mixed(frame, **choice)
-        return TreeInput(chosen, chosen.numbers, None)
+        return TreeInput(chosen, chosen.cells, None)
     if metric == "precomputed":
         return _dissimilarities(frame, choice)
     chosen = select_numbers(frame, **choice)
-    cells = chosen.numbers.to_numpy(order="c")
+    cells = chosen.cells.to_numpy(order="c")
+    if looks_precomputed(cells):
+        raise InputError("The table is square and symmetric with zeros on its diagonal; pass --metric precomputed.")
     if scale:
         cells = standardise(cells, chosen.weights)[0]
     elif not (by_column and "correlation" in metric):
         with np.errstate(over="ignore", invalid="ignore"):  # such values are refused later
-            chosen.notes.extend(notes_on_units(np.nan_to_num(cells.var(axis=0), posinf=0), chosen.numbers.columns))
+            chosen.notes.extend(notes_on_units(np.nan_to_num(cells.var(axis=0), posinf=0), chosen.cells.columns))
     if components is None:
         return TreeInput(chosen, cells.T if by_column else cells, cells, by_column)
     pca = PCA(int(components) if components.is_integer() else components).fit(cells, sample_weight=chosen.weights)
@@ -61,16 +63,9 @@ def tree_input(
 
 
 def _dissimilarities(frame: pl.DataFrame, choice: dict[str, Any]) -> TreeInput:
-    """A square table, or one triangle of it with the diagonal, as books print it."""
-    filled = pl.DataFrame([column.fill_null(0) if holds_numbers(column) else column for column in frame])
-    chosen = select_numbers(filled, **choice)
-    names = chosen.numbers.columns
-    if len(names) != frame.height:
-        raise InputError(
-            f"A table of dissimilarities has a column of numbers for each row, and this one has {len(names):,} for "
-            f"{counted(frame.height, 'row')}; leave others out with --ignore."
-        )
-    matrix = np.array([as_floats(frame.get_column(name)) for name in names]).T
-    np.fill_diagonal(matrix, np.nan_to_num(matrix.diagonal()))
-    matrix = np.where(np.isnan(matrix), matrix.T, matrix)
-    return TreeInput(dataclasses.replace(chosen, table=frame, notes=[]), matrix, matrix, is_square=True)
+    matrix, names = read_square(frame, choice["use"], choice["ignore"])
+    if len(names) < 2:
+        raise InputError("A table of dissimilarities must compare at least 2 things.")
+    cells = pl.DataFrame(matrix, distinct(names), orient="row")
+    chosen = Selection(pl.DataFrame({"name": names}), cells, None, np.arange(len(names)), [])
+    return TreeInput(chosen, matrix, matrix, is_square=True)

@@ -10,6 +10,7 @@ from covey.compute.rows import Array
 from covey.errors import TooLargeError
 
 CACHE_LINE = 64
+NO_MEMORY = np.empty(0)  # stands in for working memory until a thread gets its own
 _NEVER_REFUSED = 2**24  # bytes; asking the system takes longer than filling less
 
 

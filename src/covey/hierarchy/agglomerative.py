@@ -14,13 +14,13 @@ from covey.hierarchy.linkages import CENTRE, MEAN, SINGLE, WARD, Linkage
 from covey.hierarchy.links import Links, in_textbook_order, linkage_matrix, spanning_order
 from covey.hierarchy.merging import merge_along_chain, merge_closest_first, merge_reducible, merge_round
 from covey.hierarchy.metrics import Leaves
-from covey.hierarchy.pairs import EUCLIDEAN, HALF_SQUARED, SQUARED
+from covey.hierarchy.pairs import EUCLIDEAN, HALF_SQUARED, LIKE_EUCLIDEAN, SQUARED
 from covey.hierarchy.screen import Screen
 from covey.hierarchy.spaces import plant_in_space
 from covey.hierarchy.spanning import span_in_rounds, span_leaf_by_leaf
 
 _SMALL = 1000  # leaves, up to which it is quickest to measure every pair
-_LIGHTEST = 1e-100  # beside the heaviest row
+_LIGHTEST = 1e-15  # beside the heaviest row; less would be lost in a sum
 _QUICK_COLUMNS = 16
 
 
@@ -50,7 +50,7 @@ def _below_one(weights: Array) -> tuple[Array, float]:
 
 
 def _span(leaves: Leaves, linkage: Linkage, rows: Array, weights: Array, n_threads: int) -> Links:
-    if leaves.kind <= HALF_SQUARED and len(rows) > _SMALL:
+    if leaves.kind in LIKE_EUCLIDEAN and len(rows) > _SMALL:
         links = span_in_rounds(*plant_in_space(leaves.values, rows, weights, linkage, n_threads), n_threads)
         _to_own_units(leaves, links.heights)
     else:
@@ -74,7 +74,7 @@ def _fuse(leaves: Leaves, linkage: Linkage, rows: Array, weights: Array, n_threa
 
 def _fuse_by_lines(leaves: Leaves, linkage: Linkage, rows: Array, weights: Array, n_threads: int) -> Forest:
     require_room_for_lines(linkage, len(rows))
-    if leaves.kind <= HALF_SQUARED and len(rows) > _SMALL:
+    if leaves.kind in LIKE_EUCLIDEAN and len(rows) > _SMALL:
         space, forest = plant_in_space(leaves.values, rows, weights, linkage, n_threads, with_members=True)
         _first_rounds(space, forest, n_threads)
         del space

@@ -6,7 +6,7 @@ import numpy as np
 
 from covey.compute.jit import inline, kernel
 from covey.compute.lanes import first_lane, lanes_at_most, smallest, with_lane
-from covey.compute.memory import aligned
+from covey.compute.memory import NO_MEMORY, aligned
 from covey.compute.nearest import DISTANCE_ROUNDING
 from covey.compute.rows import Array
 from covey.compute.vector import Lanes, full, load, store, where_less
@@ -29,7 +29,8 @@ class Boxes(NamedTuple):
     points: Points
     lines: Array  # node, line, lane
     first_cluster: int
-    stack: Array  # working memory
+    opened: Array  # how many boxes each cluster has opened
+    stack: Array = NO_MEMORY  # working memory
 
     def search(self, forest: Forest, clusters: Array) -> None:
         for cluster in clusters:
@@ -67,7 +68,7 @@ def new_boxes(points: Points, forest: Forest) -> Boxes:
     lines = aligned(shape[0] * shape[1] * FAN).reshape(shape)
     lines[:n_upper, :-1] = lines[-1, :-1] = np.inf
     lines[:n_upper, -1] = lines[-1, -1] = 0
-    boxes = Boxes(points, lines, FAN * n_upper + 1, lines).for_thread()
+    boxes = Boxes(points, lines, FAN * n_upper + 1, np.zeros(n_leaves, np.intp)).for_thread()
     _write_all(boxes, forest, 0)
     return boxes
 
@@ -151,7 +152,7 @@ def _search_within(boxes: Boxes, forest: Forest, cluster: int, node: int, done_l
                 store(boxes.stack, depth * FAN, gaps)
                 node, depth = box, depth + 1
                 gaps = _least_gaps(boxes, forest, cluster, node)
-                boxes.points.effort[cluster] += 1
+                boxes.opened[cluster] += 1
         elif depth:
             node, depth = _place(node)[0], depth - 1
             gaps = load(boxes.stack, depth * FAN, FAN)

@@ -7,6 +7,7 @@ import numpy as np
 from covey.compute.jit import inline, kernel
 from covey.compute.pool import run_all
 from covey.compute.rows import Array
+from covey.compute.tile import unit_scale
 from covey.hierarchy.layout import Layout
 from covey.hierarchy.pairs import Pairs, condensed_start, empty_condensed, fill_line, map_lines
 
@@ -24,10 +25,14 @@ def cophenetic_distances(layout: Layout, n_threads: int) -> Array:
     return out
 
 
-def cophenetic_correlation(layout: Layout, pairs: Pairs, n_threads: int) -> float:
-    """With the dissimilarities of `pairs`, whose targets are in leaf order. Neither set is ever stored."""
-    n_pairs = layout.counts[layout.children].prod(axis=1, dtype=np.float64)
-    heights = layout.heights - layout.heights[-1]
+def cophenetic_correlation(layout: Layout, pairs: Pairs, weights: Array, n_threads: int) -> float:
+    """With the dissimilarities of `pairs`. Its targets and `weights` are in leaf order. Neither set is ever stored."""
+    running = np.append(0, np.cumsum(weights))
+    n_pairs = (running[layout.starts + layout.counts] - running[layout.starts])[layout.children].prod(axis=1)
+    if not n_pairs.any() or not layout.peaks[-1]:
+        return math.nan
+    unit = unit_scale(layout.peaks[-1])
+    heights = (layout.heights - layout.heights[-1]) * unit
     heights -= np.average(heights, weights=n_pairs)
     centred = layout._replace(heights=heights)
     # Sums are taken about a typical value, or their difference would cancel.
@@ -36,7 +41,7 @@ def cophenetic_correlation(layout: Layout, pairs: Pairs, n_threads: int) -> floa
     typical = np.sort(line)[len(line) // 2]
 
     def summarise(first: int, lines: Array) -> tuple[float, float, float]:
-        return _sums(centred, pairs.targets, first, lines, typical, np.empty(len(pairs.targets)))
+        return _sums(centred, pairs.targets, weights, first, lines, typical, unit, np.empty(len(pairs.targets)))
 
     total, squares, products = np.sum(map_lines(pairs, pairs.targets, summarise, n_threads, upper=True), axis=0)
     spread = math.sqrt(max(0, squares - total / n_pairs.sum() * total)) * math.sqrt((n_pairs * heights**2).sum())
@@ -67,15 +72,17 @@ def _fill_condensed(layout: Layout, first: int, stop: int, line: Array, out: Arr
 
 @kernel
 def _sums(
-    layout: Layout, order: Array, first: int, lines: Array, typical: float, line: Array
+    layout: Layout, order: Array, weights: Array, first: int, lines: Array, typical: float, unit: float, line: Array
 ) -> tuple[float, float, float]:
     total = squares = products = 0.0
     for index in range(len(lines)):
         _heights_from(layout, order[first + index], line)
         distances, heights = lines[index, index + 1 :], line[first + index + 1 :]
+        own, theirs = weights[first + index], weights[first + index + 1 :]
         for other in range(len(heights)):
-            distance = distances[other] - typical
-            total += distance
-            squares += distance * distance
-            products += distance * heights[other]
+            distance = (distances[other] - typical) * unit
+            weighted = own * theirs[other] * distance
+            total += weighted
+            squares += weighted * distance
+            products += weighted * heights[other]
     return total, squares, products

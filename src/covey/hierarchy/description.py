@@ -16,6 +16,7 @@ def describe(tree: Tree, n_clusters: int, title: str, *, is_single: bool, noun: 
     headline = f"{title}: {result} of {counted(tree.n_leaves, noun)}."
     tables = {"clusters": _clusters(tree, n_clusters), "fusions": _last_fusions(tree)}
     notes = [tie_note(tree, n_clusters, noun), _inversion_note(tree), _trailing_note(tree, n_clusters, is_single, noun)]
+    notes.append(_weight_note(tree))
     return Summary(headline, tables, [note for note in notes if note])
 
 
@@ -61,6 +62,13 @@ def _last_fusions(tree: Tree) -> LabelledTable:
     )
 
 
+def _weight_note(tree: Tree) -> str:
+    if tree.weights is None or (tree.weights == 1).all():
+        return ""
+    idle = "" if tree.weights.all() else " A row of weight 0 joins its nearest row at height 0."
+    return f"A cluster's size is its total weight; the sides of a fusion count rows.{idle}"
+
+
 def _inversion_note(tree: Tree) -> str:
     if not (count := len(tree.inversions)):
         return ""
@@ -71,12 +79,12 @@ def _inversion_note(tree: Tree) -> str:
 
 
 def _trailing_note(tree: Tree, n_clusters: int, is_single: bool, noun: str) -> str:
-    """Whether half the fusions above the cut only add stragglers. Without a cut, half of any two or more at the top."""
+    """Whether most fusions above the cut only add stragglers. Without a cut, most of any two or more at the top."""
     n_above = min(_TOP_FUSIONS, tree.n_leaves // 2) if n_clusters == 1 else n_clusters - 1
     smaller, larger = np.sort(tree.layout.counts[tree.layout.children[::-1][:n_above]]).T
     adds_few = (smaller <= max(1, _STRAGGLERS * tree.n_leaves)) & (larger >= 4 * smaller)
     counts = np.cumsum(adds_few)
-    trails = 2 * counts > np.arange(n_above)
+    trails = 2 * counts > np.arange(1, n_above + 1)
     if n_clusters == 1 and len(ends := np.flatnonzero(trails & adds_few & (counts > 1))):
         n_above = int(ends[-1]) + 1
     elif n_clusters == 1 or not trails[-1]:

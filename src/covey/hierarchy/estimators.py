@@ -75,7 +75,7 @@ class _TreeClusterer(ClusterMixin, BaseEstimator):
 
     def _fit(self, X: Any, sample_weight: Any) -> Self:
         metric, n_threads = metric_named(self.metric), thread_count(self.n_jobs)
-        (rule, name), leaves = self._method(metric), leaves_of_table(X, metric)
+        (rule, name), leaves = self._method(metric), leaves_of_table(X, metric, sample_weight)
         weights = as_weights(sample_weight, leaves.count)
         self._require_cut(leaves.count, weights)
         matrix = self._build(leaves, rule, weights, n_threads)
@@ -83,7 +83,8 @@ class _TreeClusterer(ClusterMixin, BaseEstimator):
         validate_data(self, X, reset=True, skip_check_array=True)
         if leaves.are_given:  # also for a condensed vector
             self.n_features_in_ = leaves.count
-        self.tree_ = Tree(matrix, names=_row_names(X, leaves.count), weights=1 if weights is None else weights)
+        names = _row_names(X, leaves.count)
+        self.tree_ = Tree(matrix, names=names, weights=1 if weights is None else weights, metric=metric)
         self.n_leaves_, self.children_, self.distances_ = leaves.count, self.tree_.layout.children.copy(), matrix[:, 2]
         # The caller may change X afterwards, and given dissimilarities are too large to keep.
         self._leaves = dataclasses.replace(leaves, values=np.empty(0) if leaves.are_given else leaves.values.copy())

@@ -33,7 +33,7 @@ def linkage(
     SciPy's linkage matrix: for each fusion, its two clusters, its height and its number of rows.
     """
     rule, n_threads = linkage_named(method, metric_named(metric)), thread_count(n_jobs)
-    leaves = as_leaves(X, metric)
+    leaves = as_leaves(X, metric, sample_weight)
     return agglomerate(leaves, rule, as_weights(sample_weight, leaves.count), n_threads)
 
 

@@ -10,7 +10,7 @@ import polars as pl
 from covey.compute.rows import Array
 from covey.errors import InputError, RowsError
 from covey.tables.frames import as_mixed_frame
-from covey.text import counted
+from covey.text import counted, quoted
 
 _PATTERNS_AT_ONCE = 256
 
@@ -23,19 +23,23 @@ class _Range:
 
 @dataclass(frozen=True)
 class GowerCoding:
-    """Each column's range or levels. A number becomes a share of its range, a level its code, a missing cell NaN."""
+    """Each column's range or levels. A number becomes a share of its range, a level its code, a missing cell NaN.
+
+    A new number beyond the range counts as the end that it has passed.
+    """
 
     columns: list[_Range | list[str]]
 
     @classmethod
-    def of(cls, frame: pl.DataFrame) -> Self:
-        return cls([_range(column) if _is_measured(column) else _levels(column) for column in frame])
+    def of(cls, frame: pl.DataFrame, weights: Array | None) -> Self:
+        counted = slice(None) if weights is None else weights > 0
+        return cls([_range(_numbers(column)[counted]) if _is_measured(column) else _levels(column) for column in frame])
 
     def coordinates(self, frame: pl.DataFrame) -> Array:
         result = np.empty(frame.shape)
         for number, (column, coding) in enumerate(zip(frame, self.columns, strict=True)):
             if isinstance(coding, _Range):
-                result[:, number] = (_numbers(column) - coding.low) / coding.length
+                result[:, number] = np.clip((_numbers(column) - coding.low) / coding.length, 0, 1)
             else:
                 result[:, number] = _codes(column, coding)
         return result
@@ -71,12 +75,13 @@ def _first_strangers(left: Array, right: Array) -> tuple[int, int] | None:
 
 
 def _is_measured(column: pl.Series) -> bool:
-    return column.dtype.is_numeric() or column.dtype.is_temporal()
+    """True and false differ by their whole range, as two levels do."""
+    return column.dtype.is_numeric() or column.dtype.is_temporal() or column.dtype == pl.Boolean
 
 
 def _numbers(column: pl.Series) -> Array:
     if column.count() and not _is_measured(column):
-        raise InputError(f"Column {column.name!r} held numbers in the fit, and now holds text.")
+        raise InputError(f"Column {column.name!r} held numbers or dates in the fit, and now text or categories.")
     cells = column.alias("")
     if cells.dtype in (pl.Date, pl.Datetime):  # in one unit, so that new rows may come in another
         cells = cells.dt.epoch("us")
@@ -89,8 +94,7 @@ def _numbers(column: pl.Series) -> Array:
     return values
 
 
-def _range(column: pl.Series) -> _Range:
-    values = _numbers(column)
+def _range(values: Array) -> _Range:
     low = np.fmin.reduce(values)
     return _Range(low, np.fmax.reduce(values) - low or 1.0)
 
@@ -98,11 +102,23 @@ def _range(column: pl.Series) -> _Range:
 def _texts(column: pl.Series) -> pl.Series:
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
         raise InputError(f"Column {column.name!r} holds neither numbers nor text.")
-    return column.alias("").cast(pl.String)
+    # One missing cell turns the levels 1 and 2 into 1.0 and 2.0.
+    return column.alias("").cast(pl.String).str.replace(r"^(-?\d+)\.0$", "${1}")
 
 
 def _levels(column: pl.Series) -> list[str]:
-    return _texts(column).drop_nulls().unique(maintain_order=True).to_list()
+    levels = _texts(column).drop_nulls().unique(maintain_order=True)
+    if column.dtype == pl.String:
+        # Whole numbers as text are a common way to mark categories; anything else of the kind is likely a slip.
+        numbers = levels.cast(pl.Float64, strict=False)
+        is_mostly_numbers = 2 * numbers.count() > len(levels)
+        if is_mostly_numbers and ((numbers != numbers.floor()).any() or (numbers.has_nulls() and len(levels) > 10)):
+            strays = levels.filter(numbers.is_null()).to_list()
+            raise InputError(
+                f"Column {column.name!r} holds numbers as text{f', beside {quoted(strays)}' * bool(strays)}; "
+                "convert it to numbers, or to the categorical type if its values are levels."
+            )
+    return levels.to_list()
 
 
 def _codes(column: pl.Series, levels: list[str]) -> Array:

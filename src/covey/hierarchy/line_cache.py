@@ -11,13 +11,13 @@ import numpy as np
 from covey import progress
 from covey.compute.jit import inline, kernel
 from covey.compute.lanes import first_smallest
-from covey.compute.memory import CACHE_LINE, free_bytes, large_array, require_room
+from covey.compute.memory import CACHE_LINE, NO_MEMORY, free_bytes, large_array, require_room
 from covey.compute.pool import run_all
 from covey.compute.rows import Array
 from covey.compute.vector import prefetch
 from covey.hierarchy.forest import NONE, Forest, record_fusion
 from covey.hierarchy.linkages import CENTRE, WARD, Linkage, updated, ward_factor
-from covey.hierarchy.pairs import CONDENSED, LINES_AT_ONCE, Pairs, fill_lines
+from covey.hierarchy.pairs import LINES_AT_ONCE, Pairs, columns_measured, copy_line, fill_lines
 
 _USUAL_FLOATS = 2**28
 # The smallest cluster loses its line first. With a line for every so many leaves, none that is larger ever does.
@@ -40,14 +40,23 @@ class LineCache(NamedTuple):
     fused_positions: Array  # the same as positions in a line
     owners: Array
     worth: Array  # of each line: its cluster's leaves, plus a fraction that grows with the time of its last use
-    batch: Array  # working memory: rows of the table, their leaves, and those leaves' clusters
-    from_leaves: Array  # working memory: a line to every leaf for each of the batch, and one for their cluster
+    batch: Array = NO_MEMORY  # working memory: rows of the table, their leaves, and those leaves' clusters
+    from_leaves: Array = (
+        NO_MEMORY  # working memory: a line to every leaf for each of the batch, and one for their cluster
+    )
 
     def search(self, forest: Forest, clusters: Array) -> None:
         for cluster in clusters:
             line, own = self.lines[_fetch(self, forest, cluster)], forest.clusters[cluster]
             position = first_smallest(line)
-            own.neighbour, own.gap = self.clusters[position], line[position]
+            if forest.formula == CENTRE and forest.clusters[self.clusters[position]].changed > own.changed:
+                older = self.from_leaves[0, : len(line)]  # see `merge_closest_first`
+                copy_line(line, older)
+                for younger in self.fused_positions[own.changed : forest.made[0], 0]:
+                    older[younger] = np.nan
+                line, position = older, first_smallest(older)
+            if line[position] < np.inf:
+                own.neighbour, own.gap = self.clusters[position], line[position]
 
     def join(self, forest: Forest, kept: int, absorbed: int, height: float) -> None:
         left, right = self.entries[kept], self.entries[absorbed]
@@ -70,7 +79,7 @@ class LineCache(NamedTuple):
         return self._replace(batch=np.empty((3, LINES_AT_ONCE), np.intp), from_leaves=from_leaves)
 
     def search_work(self, forest: Forest) -> float:
-        return len(self.entries) * (40.0 + (0 if self.pairs.kind >= CONDENSED else 4 * self.pairs.width))
+        return len(self.entries) * (40.0 + (4 * columns_measured(self.pairs)))
 
 
 def require_room_for_lines(linkage: Linkage, n_leaves: int) -> None:
@@ -98,11 +107,21 @@ def new_line_cache(pairs: Pairs, forest: Forest, *, fill_with_threads: int = 0) 
     entries = np.empty(n_leaves, _ENTRY)
     entries["position"][clusters], entries["line"] = np.arange(len(clusters)), NONE
     forest.clusters["searched"] = NONE
-    owners, worth = np.full(n_lines, NONE), np.full(n_lines, _FREE)
+    weights = forest.clusters["weight"]
     fused = np.column_stack([forest.fusions["kept"], forest.fusions["absorbed"]]).astype(np.uint32)
-    is_by_leaf, weights = np.array_equal(clusters, np.arange(n_leaves)), forest.clusters["weight"]
-    by_cluster = clusters, is_by_leaf, weights[clusters], weights.copy(), entries
-    cache = LineCache(pairs, *by_cluster, lines, fused, fused.copy(), owners, worth, owners, lines).for_thread()
+    cache = LineCache(
+        pairs=pairs,
+        clusters=clusters,
+        is_by_leaf=np.array_equal(clusters, np.arange(n_leaves)),
+        weights=weights[clusters],
+        leaf_weights=weights.copy(),
+        entries=entries,
+        lines=lines,
+        fused_leaves=fused,
+        fused_positions=fused.copy(),
+        owners=np.full(n_lines, NONE),
+        worth=np.full(n_lines, _FREE),
+    ).for_thread()
     if fill_with_threads:
         _fill(cache, forest, fill_with_threads)
     return cache
@@ -193,8 +212,7 @@ def _take_in(cache: LineCache, forest: Forest, cluster: int, leaf: int, line: Ar
         line = so_far
     elif member.next != NONE:
         covered = member.share
-        for other in range(len(line)):
-            so_far[other] = line[other]
+        copy_line(line, so_far)
     if member.next == NONE:
         _finish(cache, forest, cluster, line)
     return covered
@@ -203,7 +221,7 @@ def _take_in(cache: LineCache, forest: Forest, cluster: int, leaf: int, line: Ar
 @inline
 def _finish(cache: LineCache, forest: Forest, cluster: int, to_leaves: Array) -> None:
     entry = cache.entries[cluster]
-    if forest.formula >= CENTRE:
+    if forest.formula in (CENTRE, WARD):
         for leaf in range(len(to_leaves)):
             to_leaves[leaf] *= to_leaves[leaf]
     if forest.formula == WARD:
@@ -213,8 +231,7 @@ def _finish(cache: LineCache, forest: Forest, cluster: int, to_leaves: Array) ->
     _replay(forest, cluster, to_leaves, cache.fused_leaves, 0)
     line = cache.lines[entry.line]
     if cache.is_by_leaf:
-        for position in range(len(line)):
-            line[position] = to_leaves[position]
+        copy_line(to_leaves, line)
     else:
         for position in range(len(line)):
             line[position] = to_leaves[np.uintp(cache.clusters[position])]

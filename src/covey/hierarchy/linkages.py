@@ -45,10 +45,9 @@ def linkage_named(name: Any, metric: str) -> Linkage:
 
 @shared
 def updated(formula: int, to_a: float, to_b: float, between: float, share: float, own: float, both: float) -> float:
-    """Lance and Williams' step: from a cluster that weighs `own` to a ∪ b, which weighs `both` and is `share` b.
-
-    Single linkage is a spanning tree instead.
-    """
+    """Lance and Williams' step: from a cluster that weighs `own` to a ∪ b, which weighs `both` and is `share` b."""
+    if formula == SINGLE:
+        return to_a if to_a < to_b else to_b
     if formula == COMPLETE:
         return to_a if to_a > to_b else to_b
     mean = to_a + (to_b - to_a) * share  # in this form equal values stay equal

@@ -62,8 +62,8 @@ def merge_along_chain(space: Space, forest: Forest, goal: int) -> None:
 def merge_closest_first(space: Space, forest: Forest, n_threads: int) -> None:
     """For centroid and median linkage, which are not reducible.
 
-    Every pair is covered by the last search of its younger cluster. So no pair is nearer than the least gap,
-    and a stale gap needs a new search only once it is the least.
+    A cluster searches only those that are no younger, which can vanish but never come nearer. So a stale gap is
+    a lower bound, and needs a new search only once it is the least. One that keeps growing makes no other stale.
     """
     n_leaves = len(forest.clusters)
     in_parts(space, forest, np.arange(n_leaves), search_afresh, n_threads)
@@ -172,4 +172,6 @@ def _fuse_winners(space: Space, forest: Forest, winners: Array, n_searches: int)
             _replay(forest, winners, absorbed)
         place = len(forest.clusters) + cluster
         search_afresh(space, forest, winners[place : place + 1])
+        if forest.clusters[cluster].neighbour == NONE:
+            forest.clusters[cluster].gap = np.inf
         _replay(forest, winners, cluster)

@@ -12,7 +12,7 @@ from covey.errors import InputError, RowsError
 from covey.hierarchy import pairs
 from covey.hierarchy.gower import GowerCoding, require_shared_columns
 from covey.hierarchy.precomputed import as_given, looks_precomputed
-from covey.tables.arrays import as_matrix
+from covey.tables.arrays import as_matrix, as_weights
 from covey.tables.frames import as_mixed_frame
 from covey.text import counted, listed
 
@@ -26,6 +26,7 @@ _KINDS = {
     "gower": pairs.GOWER,
     "precomputed": pairs.SQUARE,
 }
+_ANGLES = "cosine", "correlation", "absolute_correlation"
 _OTHER_NAMES = {"cityblock": "manhattan", "l1": "manhattan", "l2": "euclidean"}  # SciPy's and scikit-learn's
 
 
@@ -41,19 +42,24 @@ class Leaves:
 
     @property
     def are_given(self) -> bool:
-        return self.kind >= pairs.CONDENSED
+        return self.kind in pairs.GIVEN
 
     def paired_with(self, targets: Array) -> pairs.Pairs:
         return pairs.as_pairs(self.kind, self.values, self.count if self.are_given else self.values.shape[1], targets)
 
     def coordinates_of(self, X: Any) -> Array:
         """Of new rows, on the scale of the leaves."""
-        return self.coding.new_coordinates(X, self.values) if self.coding else _coordinates(X, self.metric)
+        if self.coding:
+            return self.coding.new_coordinates(X, self.values)
+        return _coordinates(_numbers(X, self.metric)[0], self.metric)
 
 
 def metric_named(metric: Any) -> str:
     if not isinstance(metric, str) or _OTHER_NAMES.get(metric, metric) not in _KINDS:
-        raise InputError(f"metric must be one of {listed(list(map(repr, _KINDS)), 8)}, not {metric!r}.")
+        raise InputError(
+            f"metric must be one of {listed(list(map(repr, _KINDS)), 8)}, not {metric!r}; "
+            "for any other, pass the result of SciPy's pdist as X."
+        )
     return _OTHER_NAMES.get(metric, metric)
 
 
@@ -62,45 +68,50 @@ def in_words(metric: str) -> str:
     return f"{words.title() if metric in ('euclidean', 'manhattan', 'gower') else words} dissimilarities"
 
 
-def as_leaves(X: Any, metric: Any) -> Leaves:
+def as_leaves(X: Any, metric: Any, weights: Any = None) -> Leaves:
     """What a tree can be built on: two or more rows, a condensed vector, or with "precomputed" a square matrix."""
     is_vector = len(X.shape) == 1 if hasattr(X, "shape") else isinstance(X, list | tuple) and np.ndim(X[:1]) == 1
-    return leaves_of_table(X, "precomputed" if is_vector else metric_named(metric))
+    return leaves_of_table(X, "precomputed" if is_vector else metric_named(metric), weights)
 
 
-def leaves_of_table(X: Any, metric: str, *, may_be_square: bool = False) -> Leaves:
+def leaves_of_table(X: Any, metric: str, weights: Any = None, *, may_be_square: bool = False) -> Leaves:
+    """Rows whose `weights` are 0 set none of Gower's ranges."""
     if metric == "precomputed":
         values, count = as_given(X)
         leaves = Leaves(metric, pairs.CONDENSED if values.ndim == 1 else pairs.SQUARE, values, count)
     elif metric == "gower":
         frame = as_mixed_frame(X)
-        coding = GowerCoding.of(frame)
+        coding = GowerCoding.of(frame, as_weights(weights, frame.height))
         leaves = Leaves(metric, pairs.GOWER, coding.coordinates(frame), frame.height, coding)
         require_shared_columns(leaves.values)
     else:
-        values = _coordinates(X, metric, may_be_square=may_be_square, is_fit=True)
-        leaves = Leaves(metric, _KINDS[metric], values, len(values))
+        matrix, largest = _numbers(X, metric)
+        if metric not in _ANGLES and largest < 1e-120:
+            MemoryBlocks(matrix).require_measurable(0)
+        if not may_be_square and looks_precomputed(matrix):
+            raise InputError(
+                "X is square and symmetric with zeros on its diagonal, as dissimilarities are. If it holds those, use "
+                "the metric 'precomputed'; if its lines are rows of data, cluster covey.dissimilarities(X) instead."
+            )
+        leaves = Leaves(metric, _KINDS[metric], _coordinates(matrix, metric), len(matrix))
     if leaves.count < 2:
         raise InputError("Comparing rows takes at least 2 of them, and there is 1 sample.")
     return leaves
 
 
-def _coordinates(X: Any, metric: str, *, may_be_square: bool = True, is_fit: bool = False) -> Array:
+def _numbers(X: Any, metric: str) -> tuple[Array, float]:
+    """A finite matrix, and its largest magnitude."""
     matrix, names = as_matrix(X)
     largest = max(float(matrix.max()), -float(matrix.min()))
-    is_angle = _KINDS[metric] in (pairs.HALF_SQUARED, pairs.UNSIGNED_COSINE)
     # Ward's squared heights grow with the number of cells.
-    if not math.isfinite(worst := largest if is_angle else 8 * largest * largest * matrix.size):
+    if not math.isfinite(worst := largest if metric in _ANGLES else 8 * largest * largest * matrix.size):
         MemoryBlocks(matrix, names=names).require_finite(worst)
-    if is_fit and not is_angle and largest < 1e-120:
-        MemoryBlocks(matrix).require_measurable(0)
-    if not may_be_square and looks_precomputed(matrix):
-        raise InputError(
-            "X is square and symmetric with zeros on its diagonal, as dissimilarities are. If that is what it holds, "
-            "use the metric 'precomputed'; if its lines are rows of data, cluster covey.dissimilarities(X) instead."
-        )
+    return matrix, largest
+
+
+def _coordinates(matrix: Array, metric: str) -> Array:
     matrix = np.require(matrix, np.float64, ["C", "A"])
-    return _unit_rows(matrix, centre=metric != "cosine") if is_angle else matrix
+    return _unit_rows(matrix, centre=metric != "cosine") if metric in _ANGLES else matrix
 
 
 def _unit_rows(matrix: Array, *, centre: bool) -> Array:

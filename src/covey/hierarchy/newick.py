@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from covey.hierarchy.layout import Layout
+from covey.text import printable
 
 # Unquoted, an underscore would be read as a space.
 _PLAIN = re.compile(r"[A-Za-z0-9.+-]+")
@@ -19,7 +20,7 @@ def as_newick(layout: Layout, names: Sequence[str]) -> str:
         if isinstance(item, str):
             parts.append(item)
         elif item < n_leaves:
-            name = names[item]
+            name = printable(names[item])
             parts.append(name if _PLAIN.fullmatch(name) else "'" + name.replace("'", "''") + "'")
         else:
             (left, right), height = children[item - n_leaves], heights[item]

@@ -19,8 +19,9 @@ from covey.compute.vector import Lanes, absolute, full, load, prefetch, sqrt, st
 
 Result = TypeVar("Result")
 
-# The first three rise and fall with the Euclidean distance. The last two look their answers up.
 EUCLIDEAN, SQUARED, HALF_SQUARED, MANHATTAN, UNSIGNED_COSINE, GOWER, CONDENSED, SQUARE = range(8)
+LIKE_EUCLIDEAN = EUCLIDEAN, SQUARED, HALF_SQUARED  # these rank pairs as the Euclidean distance does
+GIVEN = CONDENSED, SQUARE
 
 LINES_AT_ONCE = 16  # that many rows meet the same targets while those are in the fastest cache
 _FASTEST_CACHE = 2048  # floats
@@ -38,11 +39,16 @@ class Pairs(NamedTuple):
 
 
 def as_pairs(kind: int, values: Array, width: int, targets: Array) -> Pairs:
-    packed = aligned(0 if kind >= CONDENSED else -(-len(targets) // LANES) * LANES * width)
+    packed = aligned(0 if kind in GIVEN else -(-len(targets) // LANES) * LANES * width)
     packed[-LANES * width :] = 0
     pairs = Pairs(kind, flat(values), width, np.array(targets, np.intp), packed)
     _place_all(pairs)
     return pairs
+
+
+def columns_measured(pairs: Pairs) -> int:
+    """For each dissimilarity."""
+    return 0 if pairs.kind in GIVEN else pairs.width
 
 
 def flat(values: Array) -> Array:
@@ -86,10 +92,17 @@ def condensed_start(row: int, n_rows: int) -> int:
 
 
 @inline
+def copy_line(source: Array, destination: Array) -> None:
+    """To the front of `destination`. Assigning to a slice would allocate, in case the two overlap."""
+    for index in range(len(source)):
+        destination[index] = source[index]
+
+
+@inline
 def place(pairs: Pairs, position: int, row: int) -> None:
     """Make `row` the target at `position`."""
     pairs.targets[position] = row
-    if pairs.kind < CONDENSED:
+    if pairs.kind not in GIVEN:
         lane = position % LANES
         start = (position - lane) * pairs.width + lane
         for column in range(pairs.width):
@@ -99,7 +112,7 @@ def place(pairs: Pairs, position: int, row: int) -> None:
 @kernel
 def fill_lines(pairs: Pairs, rows: Array, start: int, lines: Array) -> None:
     """lines[i, j] = the dissimilarity of rows[i] and the target at position start + j."""
-    step = (_FASTEST_CACHE // (pairs.width * LANES) + 1) * LANES if pairs.kind < CONDENSED else _FASTEST_CACHE // 2
+    step = (_FASTEST_CACHE // (pairs.width * LANES) + 1) * LANES if pairs.kind not in GIVEN else _FASTEST_CACHE // 2
     step = step if len(rows) > 1 else len(pairs.targets) + LANES
     stop = start + lines.shape[1]
     for first in range(start - start % LANES, stop, step):
@@ -112,7 +125,7 @@ def fill_lines(pairs: Pairs, rows: Array, start: int, lines: Array) -> None:
 def fill_line(pairs: Pairs, row: int, start: int, line: Array) -> None:
     """line[j] = the dissimilarity of `row` and the target at position start + j."""
     stop = start + len(line)
-    if pairs.kind >= CONDENSED:
+    if pairs.kind in GIVEN:
         _look_up(pairs, row, pairs.targets[start:stop], line)
         return
     for first in range(start - start % LANES, stop, LANES):
@@ -144,9 +157,8 @@ def _look_up(pairs: Pairs, row: int, targets: Array, line: Array) -> None:
             at, step = at + step, step - (pairs.kind == CONDENSED)
         n_done = n_earlier + (first <= row < first + len(line))
         line[n_earlier:n_done] = 0
-        later, rest = pairs.values[_index(pairs, row, first + n_done) :], line[n_done:]
-        for index in range(len(rest)):
-            rest[index] = later[index]
+        later = _index(pairs, row, first + n_done)
+        copy_line(pairs.values[later : later + len(line) - n_done], line[n_done:])
     for index in range(len(line)):
         line[index] = line[index] if line[index] > 0 else 0  # rounding may have left 1 − r just below
 
@@ -162,7 +174,7 @@ def _measure(pairs: Pairs, row: int, first: int) -> Lanes:
     """To the LANES targets from position `first` on."""
     own, start = pairs.values[row * pairs.width : (row + 1) * pairs.width], first * pairs.width
     sums = counts = full(pairs.packed, 0, LANES)
-    if pairs.kind <= HALF_SQUARED:
+    if pairs.kind in LIKE_EUCLIDEAN:
         for column in range(len(own)):
             differences = load(pairs.packed, start + column * LANES, LANES) - own[column]
             sums += differences * differences
@@ -193,7 +205,5 @@ def _place_all(pairs: Pairs) -> None:
 @kernel
 def _copy_upper(lines: Array, first: int, out: Array) -> None:
     for index in range(len(lines)):
-        row, upper = first + index, lines[index, index + 1 :]
-        destination = out[condensed_start(row, first + lines.shape[1]) + row + 1 :]
-        for other in range(len(upper)):
-            destination[other] = upper[other]
+        row = first + index
+        copy_line(lines[index, index + 1 :], out[condensed_start(row, first + lines.shape[1]) + row + 1 :])

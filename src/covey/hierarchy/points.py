@@ -13,7 +13,7 @@ from covey.compute.jit import inline
 from covey.compute.rows import SPAN, Array, Rows, as_rows, squared_distance, whole_spans
 from covey.compute.vector import full, load, total
 from covey.hierarchy.forest import NONE, Forest, offer, record_fusion
-from covey.hierarchy.linkages import COMPLETE, MEAN, SINGLE, WARD, updated, ward_factor
+from covey.hierarchy.linkages import CENTRE, COMPLETE, MEAN, SINGLE, WARD, updated, ward_factor
 
 
 class Points(NamedTuple):
@@ -22,7 +22,7 @@ class Points(NamedTuple):
     leaves: Array
     rows: Rows  # the leaves again
     offsets: Array
-    effort: Array  # the pairs of leaves that each cluster has measured, and the boxes that it has opened
+    effort: Array  # the pairs of leaves that each cluster has measured
 
 
 def as_points(leaves: Array) -> Points:
@@ -32,6 +32,8 @@ def as_points(leaves: Array) -> Points:
 @inline
 def consider(points: Points, forest: Forest, cluster: int, other: int) -> None:
     own, theirs = forest.clusters[cluster], forest.clusters[other]
+    if forest.formula == CENTRE and theirs.changed > own.changed:  # see `merge_closest_first`
+        return
     if forest.formula == SINGLE:
         gap = squared_distance(points.rows, cluster, points.leaves, other)
     elif len(forest.members):

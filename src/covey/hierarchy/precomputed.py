@@ -44,8 +44,8 @@ def as_given_lines(X: Any) -> Array:
     """Dissimilarities from new rows to the rows of a fit."""
     lines = as_matrix(X)[0]
     lows, highs = lines.min(axis=1), lines.max(axis=1)
-    if len(rows := np.flatnonzero(~((lows >= -_slack(lines, 1) * highs) & (highs < np.inf)))):
-        raise RowsError("A dissimilarity is negative, NaN or infinite in {}.", rows.tolist())
+    if len(rows := np.flatnonzero(~((lows >= -_slack(lines, 1) * highs) & (highs <= _LARGEST)))):
+        raise RowsError("A dissimilarity is negative, NaN, infinite or too large to square in {}.", rows.tolist())
     return np.maximum(lines, 0, dtype=np.float64)
 
 

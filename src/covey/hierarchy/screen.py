@@ -7,7 +7,7 @@ import numpy as np
 
 from covey.compute.jit import inline, kernel
 from covey.compute.lanes import first_lane, lanes_at_most, lanes_unlike
-from covey.compute.memory import aligned
+from covey.compute.memory import NO_MEMORY, aligned
 from covey.compute.registers import LANES, add_outer, panel_width, zero_panel
 from covey.compute.rows import Array
 from covey.compute.tile import typical_row, unit_scale
@@ -42,15 +42,15 @@ class Screen(NamedTuple):
     tiles: Array
     groups: Array  # by place
     places: Array
-    searchers: Array  # working memory: −2 × their centres, and their rooms
-    products: Array  # working memory: one panel
+    searchers: Array = NO_MEMORY  # working memory: −2 × their centres, and their rooms
+    products: Array = NO_MEMORY  # working memory: one panel
 
     def search(self, forest: Forest, clusters: Array) -> None:
         for first in range(0, len(clusters), BATCH):
             batch = clusters[first : first + BATCH]
             _enter(self, forest, batch)
             for place in range(0, len(forest.clusters) - forest.made[0], LANES):
-                if len(batch) == 1:
+                if len(batch) == 1:  # a panel divided down to one line
                     _screen(self, forest, batch, 0, place, zero_panel(self.tiles, _PANEL))
                 else:
                     for index in range(0, len(batch), _PANEL):
@@ -84,7 +84,7 @@ def new_screen(points: Points, forest: Forest) -> Screen:
     tiles[-LANES * (n_columns + 2) :] = np.nan  # an empty place never passes
     lightest = float(forest.clusters["weight"].min())
     places = np.zeros(n_places), np.empty(n_leaves, _PLACE)
-    screen = Screen(points, origin, unit_scale(usual), rounding, lightest, tiles, *places, tiles, tiles).for_thread()
+    screen = Screen(points, origin, unit_scale(usual), rounding, lightest, tiles, *places).for_thread()
     _write_all(screen, forest)
     return screen
 

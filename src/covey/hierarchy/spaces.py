@@ -38,4 +38,4 @@ def plant_in_space(
 def _boxes_opened(boxes: Boxes, forest: Forest) -> float:
     sample = np.arange(0, len(forest.clusters), len(forest.clusters) // _TRIAL_SEARCHES | 1)
     search_afresh(boxes, forest, sample)
-    return float(boxes.points.effort[sample].mean())
+    return float(boxes.opened[sample].mean())

@@ -11,7 +11,7 @@ from covey.compute.rows import Array
 from covey.hierarchy.boxes import Boxes
 from covey.hierarchy.forest import NONE, UNKNOWN, Forest, Space, comes_first, in_parts
 from covey.hierarchy.links import Links, find_root
-from covey.hierarchy.pairs import CONDENSED, Pairs, fill_line, place
+from covey.hierarchy.pairs import Pairs, columns_measured, fill_line, place
 from covey.hierarchy.screen import BATCH, Screen
 
 _PRIM_WORK = 2**28
@@ -48,7 +48,7 @@ def span_leaf_by_leaf(pairs: Pairs) -> Links:
     # The rows outside the tree are the first targets, and links[i] is the shortest from the tree to the one at i.
     links = _no_links(n_leaves)
     links.heights[:] = np.inf
-    step = 1 + _PRIM_WORK // (n_leaves * (16 if pairs.kind >= CONDENSED else 4 + pairs.width))
+    step = 1 + _PRIM_WORK // (n_leaves * (16 + columns_measured(pairs)))
     for n_outside in range(n_leaves - 1, 0, -step):
         progress.step(f"{n_outside + 1:,} clusters left")
         _grow(pairs, links, n_outside, max(0, n_outside - step), np.empty(n_outside))

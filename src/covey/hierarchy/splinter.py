@@ -4,6 +4,7 @@ The row that is on average farthest from the others starts a splinter group. Whi
 that group than to the rest, the one for which this is most so moves over. A split's height is the diameter.
 """
 
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,24 +15,21 @@ from covey.compute.lanes import first_smallest
 from covey.compute.rows import Array
 from covey.errors import TooLargeError
 from covey.hierarchy.metrics import Leaves
-from covey.hierarchy.pairs import Pairs, fill_line, place
+from covey.hierarchy.pairs import Pairs, columns_measured, fill_line, map_lines, place
 from covey.hierarchy.splits import Splits, as_linkage, no_splits, record_split, scatter
 
 MOST_ROWS = 100_000
 _WORK_AT_ONCE = 2**26
-_TIE = 1e-12  # of the diameter; of tied rows, the first moves
+_TIE = 1e-12  # of the largest mean dissimilarity; of tied rows, the first moves
 _MOST_SHRINKAGE = 64  # of a total by subtraction, before it is added up afresh
 
 _ROW = np.dtype(
     [
         ("total", np.float64),  # of its dissimilarities within its cluster
         ("surveyed_total", np.float64),
-        ("reach", np.float64),  # to the farthest row when last surveyed, so no less than it is now
-        ("farthest", np.intp),
-        ("start", np.intp),  # of its cluster
     ]
 )
-_STATUS = np.dtype([("start", np.intp), ("n_checked", np.intp), ("n_moved", np.intp), ("diameter", np.float64)])
+_STATUS = np.dtype([("start", np.intp), ("n_checked", np.intp), ("n_moved", np.intp), ("largest", np.float64)])
 
 
 class _Division(NamedTuple):
@@ -61,7 +59,9 @@ def splinter_tree(leaves: Leaves) -> Array:
     division = _Division(no_splits(n_rows), rows, status, line, to_rest, to_splinter, barriers, np.arange(n_rows))
     while (n_done := int(status["start"][0])) < n_rows:
         progress.step(f"{n_done:,} of {n_rows:,} rows split off")
-        _divide(pairs, division, _WORK_AT_ONCE * 8 // (8 + (0 if leaves.are_given else pairs.width)))
+        _divide(pairs, division, _WORK_AT_ONCE * 8 // (8 + columns_measured(pairs)))
+    with progress.stage("diameters"):
+        map_lines(pairs, pairs.targets, partial(_span_splits, division.splits), 1, upper=True)
     return as_linkage(division.splits, pairs.targets)
 
 
@@ -77,7 +77,7 @@ def _divide(pairs: Pairs, division: _Division, work: int) -> None:
         row = -1 if status.n_moved else _in_doubt(division, members)
         if row >= 0:
             _survey(pairs, division, members, row)
-        elif not status.diameter:
+        elif not status.largest:
             scatter(division.splits, status.start)
             status.n_checked = 0
         elif not _move_one(pairs, division, members):
@@ -87,30 +87,24 @@ def _divide(pairs: Pairs, division: _Division, work: int) -> None:
 
 @inline
 def _in_doubt(division: _Division, members: Array) -> int:
-    """A row whose total or reach must be measured again; or −1, once the diameter is known."""
+    """A row whose total must be added up afresh; or −1, once the largest total is known."""
     rows, status = division.rows, division.status[0]
     while status.n_checked < len(members):
         own = rows[members[status.n_checked]]
         status.n_checked += 1
         if own.total < own.surveyed_total / _MOST_SHRINKAGE:
             return members[status.n_checked - 1]
-    widest, status.diameter = 0, -1
+    status.largest = 0
     for row in members:
-        if rows[row].reach > status.diameter:
-            widest, status.diameter = row, rows[row].reach
-    return -1 if rows[rows[widest].farthest].start == status.start else widest
+        status.largest = max(status.largest, rows[row].total)
+    return -1
 
 
 @inline
 def _survey(pairs: Pairs, division: _Division, members: Array, row: int) -> None:
     line, own = division.line[: len(members)], division.rows[row]
     fill_line(pairs, row, division.status[0].start, line)
-    total, reach, farthest = 0.0, -1.0, 0
-    for position in range(len(line)):
-        total += line[position]
-        if line[position] > reach:
-            reach, farthest = line[position], position
-    own.total, own.surveyed_total, own.reach, own.farthest = total, total, reach, members[farthest]
+    own.total = own.surveyed_total = line.sum()
 
 
 @inline
@@ -126,7 +120,7 @@ def _move_one(pairs: Pairs, division: _Division, members: Array) -> bool:
     per_moved, per_other = 1 / max(n_moved, 1), 1 / (len(members) - n_moved - 1)
     for position in range(len(line)):
         line[position] = to_splinter[position] * per_moved - to_rest[position] * per_other + barriers[position]
-    least, tie, mover = line[first_smallest(line)], _TIE * status.diameter, 0
+    least, tie, mover = line[first_smallest(line)], _TIE * status.largest / (len(members) - 1), 0
     if n_moved and least >= -tie:
         return False
     while line[mover] > least + tie:
@@ -147,7 +141,7 @@ def _separate(pairs: Pairs, division: _Division, members: Array) -> None:
     for position in range(len(members)):
         row, own = members[position], division.rows[members[position]]
         if division.barriers[position]:
-            own.total, own.start = division.to_splinter[position], status.start + n_rest
+            own.total = division.to_splinter[position]
             division.order[next_moved], next_moved = row, next_moved + 1
         else:
             own.total = division.to_rest[position]
@@ -155,5 +149,17 @@ def _separate(pairs: Pairs, division: _Division, members: Array) -> None:
     for position in range(len(members)):
         if members[position] != division.order[position]:
             place(pairs, status.start + position, division.order[position])
-    record_split(division.splits, status.start, status.start + n_rest, status.diameter)
+    record_split(division.splits, status.start, status.start + n_rest, 0.0)
     status.n_checked = status.n_moved = 0
+
+
+@kernel
+def _span_splits(splits: Splits, first: int, lines: Array) -> None:
+    """Raise each split to the largest dissimilarity across it, from the rows at `first` on to those after them."""
+    for index in range(len(lines)):
+        edge = first + index + 1
+        while edge < len(splits.stops):
+            stop, height = splits.ranges[edge, 1], splits.heights[edge]
+            for gap in lines[index, edge - first : stop - first]:
+                height = max(height, gap)
+            splits.heights[edge], edge = height, stop

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from covey.compute.jit import inline
+from covey.compute.jit import inline, kernel
 from covey.compute.rows import Array
 from covey.hierarchy.links import Links, linkage_matrix
 
@@ -14,27 +14,34 @@ class Splits(NamedTuple):
 
     stops: Array  # of the cluster that starts there
     heights: Array  # of the split that was made just before it
-    sizes: Array  # of the cluster that was split there
+    ranges: Array  # the start and stop of the cluster that was split there
 
 
 def no_splits(n_rows: int) -> Splits:
-    return Splits(np.full(n_rows, n_rows), np.zeros(n_rows), np.zeros(n_rows, np.intp))
+    return Splits(np.full(n_rows, n_rows), np.zeros(n_rows), np.zeros((n_rows, 2), np.intp))
 
 
 def as_linkage(splits: Splits, order: Array) -> Array:
     """The highest split comes last. Among equals so does that of the larger cluster, which may hold the other."""
-    return linkage_matrix(Links(order[:-1], order[1:], splits.heights[1:]).in_order(splits.sizes[1:]))
+    sizes = splits.ranges[:, 1] - splits.ranges[:, 0]
+    _lift_parents(splits, sizes, np.argsort(sizes)[1:-1])
+    return linkage_matrix(Links(order[:-1], order[1:], splits.heights[1:]).in_order(sizes[1:]))
+
+
+@kernel
+def _lift_parents(splits: Splits, sizes: Array, smallest_first: Array) -> None:
+    """Make each split as high as those within it. Of the splits at a cluster's two ends, the smaller made it."""
+    for edge in smallest_first:
+        start, stop = splits.ranges[edge, 0], splits.ranges[edge, 1]
+        parent = start if start and (stop == len(sizes) or sizes[start] < sizes[stop]) else stop
+        splits.heights[parent] = max(splits.heights[parent], splits.heights[edge])
 
 
 @inline
 def record_split(splits: Splits, start: int, edge: int, height: float) -> None:
     stop = splits.stops[start]
-    # The parent was split at one of the two ends, and rounding must not lift its part above it.
-    for end in (start, stop):
-        if 0 < end < len(splits.stops):
-            height = min(height, splits.heights[end])
     splits.stops[start], splits.stops[edge] = edge, stop
-    splits.heights[edge], splits.sizes[edge] = height, stop - start
+    splits.heights[edge], splits.ranges[edge, 0], splits.ranges[edge, 1] = height, start, stop
 
 
 @inline

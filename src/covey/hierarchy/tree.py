@@ -19,7 +19,7 @@ from covey.text import counted, format_number
 
 
 class Tree:
-    """A hierarchy of clusters, from a linkage matrix in SciPy's format. It can stand in for that matrix.
+    """A hierarchy of clusters, from a linkage matrix in SciPy's format. NumPy and SciPy take it for that matrix.
 
     Leaves are the nodes 0 to n − 1, and fusion i, which is row i of the matrix, makes node n + i.
 
@@ -29,15 +29,24 @@ class Tree:
     names : one per leaf, for Newick text and pictures
     weights : one per leaf. With weights, a cut numbers its clusters from the heaviest down; without,
         in the order of their first rows, as R's `cutree` does.
+    metric : what the tree was built with, and so the default of `cophenetic_correlation`
 
     Attributes
     ----------
-    linkage_matrix, n_leaves, names, weights
+    linkage_matrix, n_leaves, names, weights, metric
     leaf_order : the leaves from left to right, as R and SciPy draw them
     layout : by fusion, `children` and `heights`; by node, `counts` of leaves and `starts` in `leaf_order`
     """
 
-    def __init__(self, linkage_matrix: Any, *, names: Iterable[object] | None = None, weights: Any = None) -> None:
+    def __init__(
+        self,
+        linkage_matrix: Any,
+        *,
+        names: Iterable[object] | None = None,
+        weights: Any = None,
+        metric: str = "euclidean",
+    ) -> None:
+        self.metric = metric
         self.linkage_matrix = as_linkage_matrix(linkage_matrix)
         self.layout = lay_out(self.linkage_matrix)
         self.n_leaves = len(self.linkage_matrix) + 1
@@ -67,7 +76,7 @@ class Tree:
     def coefficient(self) -> float:
         """R's agglomerative or divisive coefficient: the mean of 1 − a leaf's first height / the tree's height."""
         first_heights, top = self.layout.heights[self.layout.parents[: self.n_leaves]], self.layout.peaks[-1]
-        return float(1 - first_heights.mean() / top) if top else 0.0
+        return float(1 - np.average(first_heights, weights=self.weights) / top) if top else 0.0
 
     def cut(self, n_clusters: int | None = None, *, height: float | None = None) -> Array:
         """A cluster number for each leaf.
@@ -95,12 +104,13 @@ class Tree:
         """For each pair of leaves, the height at which they meet, as a condensed vector."""
         return cophenetic_distances(self.layout, thread_count(n_jobs))
 
-    def cophenetic_correlation(self, X: Any, metric: str = "euclidean", *, n_jobs: int | None = None) -> float:
+    def cophenetic_correlation(self, X: Any, metric: str | None = None, *, n_jobs: int | None = None) -> float:
         """How well the heights keep the dissimilarities of `X`, given as to `linkage`. NaN if either are all equal."""
-        leaves = as_leaves(X, metric)
+        leaves = as_leaves(X, metric or self.metric, self.weights)
         if leaves.count != self.n_leaves:
             raise InputError(f"X has {counted(leaves.count, 'row')}, but the tree has {self.n_leaves:,} leaves.")
-        return cophenetic_correlation(self.layout, leaves.paired_with(self.leaf_order), thread_count(n_jobs))
+        weights = np.ones(self.n_leaves) if self.weights is None else self.weights[self.leaf_order] / self.weights.max()
+        return cophenetic_correlation(self.layout, leaves.paired_with(self.leaf_order), weights, thread_count(n_jobs))
 
     def newick(self, names: Iterable[object] | None = None) -> str:
         """The tree in Newick format. A branch is as long as the difference in height between its ends."""

@@ -40,6 +40,13 @@ class Clustering:
     start_inertias: Array
 
 
+@dataclass(frozen=True)
+class Pass:
+    centres: Array
+    before: Array  # the labels, after any empty cluster has taken a row
+    after: Array
+
+
 def too_few_rows(n_clusters: int, n_rows: int, kind: str = "distinct row") -> TooFewRowsError:
     return TooFewRowsError(f"Cannot make {n_clusters:,} clusters from only {counted(n_rows, kind)}.")
 
@@ -66,19 +73,18 @@ def best_of(
     return best.result(np.array(inertias))
 
 
-def trace(blocks: Blocks, centres: Array, max_steps: int) -> list[tuple[Array, Array]]:
-    """The centres and the labels that follow from them: at the start, and after each step until no label changes."""
-    states = []
-    run = _Run(blocks, centres, lambda centres, labels: states.append((centres.copy(), labels.copy())))
-    run.iterate(max_steps, 0.0)
-    return states
+def trace(blocks: Blocks, centres: Array, max_steps: int) -> list[Pass]:
+    """Every assignment of a run that goes on until no label changes."""
+    passes: list[Pass] = []
+    _Run(blocks, centres, passes).iterate(max_steps, 0.0)
+    return passes
 
 
 class _Run:
     """The state of one start. After `iterate`, every row has its nearest centre and no cluster is empty."""
 
-    def __init__(self, blocks: Blocks, centres: Array, watch: Callable[[Array, Array], None] | None = None) -> None:
-        self._blocks, self._watch = blocks, watch
+    def __init__(self, blocks: Blocks, centres: Array, passes: list[Pass] | None = None) -> None:
+        self._blocks, self._passes = blocks, passes
         self._centres = np.array(centres, blocks.dtype, order="C")
         self._bounds = no_bounds(blocks.n_rows, len(centres))
         self._totals = no_totals(*centres.shape)
@@ -155,12 +161,13 @@ class _Run:
 
     def _assign(self) -> int:
         """Give each row its nearest centre, and return how many moved."""
+        before = self._bounds.labels if self._passes is None else self._bounds.labels.copy()
         changes = reassign(self._blocks, self._centres, self._bounds)
         if not self._n_steps:
             self._blocks.require_finite(changes.used_sums)
         self._apply(changes)
-        if self._watch:
-            self._watch(self._centres, self._bounds.labels)
+        if self._passes is not None:
+            self._passes.append(Pass(self._centres.copy(), before, self._bounds.labels.copy()))
         return changes.n_added
 
     def _refill(self) -> float:

@@ -35,9 +35,9 @@ def averaged(X: Array, rows: Array, columns: Array, shape: tuple[int, int]) -> A
 
 
 def colour_scale(cells: Array) -> Scale:
-    """Diverging about 0 for cells of both signs, else sequential. Outliers take the colours at the ends."""
+    """Diverging about 0 if many cells lie on each side, else sequential. Outliers take the colours at the ends."""
     values = cells[np.isfinite(cells)] if np.isfinite(cells).any() else np.zeros(1)
-    if values.min() < 0 < values.max():
+    if min((values < 0).mean(), (values > 0).mean()) > _TAIL:
         name, high = "RdBu_r", _bulk(np.abs(values))[1]
         low = -high
     else:

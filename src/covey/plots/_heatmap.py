@@ -70,6 +70,10 @@ def clustered_heatmap(
     tree, row_cut = (None, None) if tree is None else tree_and_cut(tree, n_clusters, height)
     column_tree, column_cut = (None, None) if column_tree is None else tree_and_cut(column_tree)
     rows, columns = _order(tree, n_rows, "row", "tree"), _order(column_tree, n_columns, "column", "column_tree")
+    if tree and tree.names and hasattr(X, "iloc"):
+        _require_same_order(tree.names, [str(name) for name in X.index], "rows")
+    if column_tree and column_tree.names and headings:
+        _require_same_order(column_tree.names, [str(name) for name in headings], "columns")
     row_names = _row_names(tree, X, n_rows) if names is None else by_position(names, n_rows)
     headings = headings or (column_tree and column_tree.names)
 
@@ -106,6 +110,11 @@ def _order(tree: Tree | None, count: int, noun: str, argument: str) -> Array:
     if tree and tree.n_leaves != count:
         raise InputError(f"X has {counted(count, noun)}, but {argument} has {tree.n_leaves:,} leaves.")
     return tree.leaf_order if tree else np.arange(count)
+
+
+def _require_same_order(leaves: list[str], names: list[str], what: str) -> None:
+    if names != leaves and set(names) == set(leaves):
+        raise InputError(f"The {what} of X are in another order than those that the tree was built on.")
 
 
 def _row_names(tree: Tree | None, X: Any, n_rows: int) -> Sequence[Any]:

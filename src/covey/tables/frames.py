@@ -1,8 +1,9 @@
 """Any table that a caller holds, as a Polars frame in which null is the only kind of missing value."""
 
 from collections.abc import Sequence
+from datetime import date, timedelta
 from decimal import Decimal
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any
 
 import narwhals.stable.v2 as nw
@@ -41,8 +42,13 @@ def as_frame(table: Any) -> pl.DataFrame:
 def as_mixed_frame(X: Any) -> pl.DataFrame:
     """An estimator's X whose cells may be text: a frame, less its index; an array; or a list of rows."""
     if nw.dependencies.is_pandas_dataframe(X):
-        return as_frame(X.reset_index(drop=True))
-    if isinstance(X, pl.DataFrame | pl.LazyFrame) or (isinstance(X, np.ndarray) and X.dtype.kind in "biuf"):
+        typed = zip(as_frame(X.reset_index(drop=True)), X.dtypes, strict=True)
+        return pl.DataFrame([as_levels(column) if dtype == "category" else column for column, dtype in typed])
+    if isinstance(X, np.ndarray) and X.dtype.kind in "mM":
+        X = X.astype(f"{X.dtype.kind}8[us]")  # finer units would turn into plain integers
+    elif isinstance(X, pl.DataFrame | pl.LazyFrame) or (
+        isinstance(X, np.ndarray) and X.ndim == 2 and X.dtype.kind in "biuf"
+    ):
         return as_frame(X)
     cells = np.asarray(X, dtype=object)
     if cells.ndim != 2:
@@ -53,6 +59,11 @@ def as_mixed_frame(X: Any) -> pl.DataFrame:
             if column.replace("", None).cast(pl.Float64, strict=False).count() == (column != "").sum():
                 raise InputError(f"Column {number} holds numbers as text; pass a frame, or an array of dtype object.")
     return as_frame(pl.DataFrame([column.alias(f"x{number}") for number, column in enumerate(columns)]))
+
+
+def as_levels(column: pl.Series) -> pl.Series:
+    """Text as categories, so that nothing takes it for anything else."""
+    return column.alias("").cast(pl.Categorical).alias(column.name)
 
 
 def require_columns(frame: pl.DataFrame, names: list[str]) -> None:
@@ -100,7 +111,14 @@ def _from_pandas(column: Any) -> pl.Series:
 
 
 def _from_cells(values: list[Any], *, are_levels: bool = False) -> pl.Series:
-    if not are_levels and all(value is None or isinstance(value, Real | Decimal) for value in values):
+    kinds = set(map(type, values)) - {type(None)}
+    if not are_levels and all(issubclass(kind, Real | Decimal | np.bool_) for kind in kinds):
+        # Left to itself, Polars gives all the type of the first, and cuts 1.5 to 1.
+        is_mixed = len(kinds) > 1 and not all(issubclass(kind, Integral) for kind in kinds)
+        return pl.Series([None if v is None else float(v) for v in values] if is_mixed else values, strict=False)
+    if not are_levels and all(hasattr(kind, "start_time") for kind in kinds):  # pandas' periods
+        return _from_cells([value and value.start_time for value in values])
+    if not are_levels and any(all(issubclass(kind, time) for kind in kinds) for time in (date, timedelta)):
         return pl.Series(values, strict=False)
     return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
 

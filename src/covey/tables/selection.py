@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from covey.errors import InputError
-from covey.tables.frames import as_floats, holds_numbers, require_columns, require_numbers, with_results
+from covey.tables.frames import as_floats, as_levels, holds_numbers, require_columns, require_numbers, with_results
 from covey.tables.roles import role_of
 from covey.text import counted, quoted
 
@@ -17,9 +17,9 @@ from covey.text import counted, quoted
 @dataclass(frozen=True)
 class Selection:
     table: pl.DataFrame
-    numbers: pl.DataFrame  # after `select_mixed`, categories too
+    cells: pl.DataFrame  # the rows and columns that are used
     weights: NDArray[np.float64] | None
-    rows: NDArray[np.intp]  # where the rows of `numbers` are in the table
+    rows: NDArray[np.intp]  # where the rows of `cells` are in the table
     notes: list[str]  # what was left out
 
     def spread(self, values: NDArray[Any]) -> pl.Series:
@@ -72,11 +72,11 @@ def select_mixed(
         raise InputError("The table has no column of numbers or categories to use.")
     notes = [] if use else _identifier_notes(list(filter(holds_numbers, kept.values())))
     if others := [name for name in offered if name not in kept]:
-        notes.append(f"Neither numbers nor categories, so left out: {quoted(others)}. Name them with --column.")
+        notes.append(f"Left out as names, dates or free text: {quoted(others)}. --column chooses the columns outright.")
 
     gaps = {name: column.is_null().to_numpy() & drop_missing for name, column in kept.items()}
     rows, row_weights, dropped = _usable_rows(table, gaps, weights, drop_missing)
-    cells = pl.DataFrame([column.gather(rows) for column in kept.values()])
+    cells = pl.DataFrame([(as_levels(c) if c.dtype == pl.String else c).gather(rows) for c in kept.values()])
     return Selection(table, cells, row_weights, rows, notes + dropped)
 
 
@@ -116,6 +116,12 @@ def _is_number_or_category(column: pl.Series) -> bool:
     return holds_numbers(column) or role_of(column).kind == "categorical"
 
 
+def _counts_the_rows(column: pl.Series) -> bool:
+    return len(column) > 3 and np.array_equal(as_floats(column), np.arange(1, len(column) + 1))
+
+
 def _identifier_notes(numeric: Sequence[pl.Series]) -> list[str]:
     ids = [column.name for column in numeric if role_of(column).kind == "id"]
+    if len(numeric) > 1 and numeric[0].name not in ids and _counts_the_rows(numeric[0]):
+        ids.insert(0, numeric[0].name)
     return [f"Used as numbers, but more like identifiers: {quoted(ids)}. Leave them out with --ignore."] if ids else []

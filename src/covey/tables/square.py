@@ -1,0 +1,53 @@
+"""A table of dissimilarities as people type it: whole or as one triangle, with or without the diagonal."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from covey.errors import InputError
+from covey.tables.frames import as_floats, holds_numbers, require_columns, require_numbers
+from covey.text import counted
+
+
+def read_square(
+    table: pl.DataFrame, use: Sequence[str], ignore: Sequence[str]
+) -> tuple[NDArray[np.float64], list[str]]:
+    """The whole matrix and its names, for those in `use` or else all, less those in `ignore`. NaN if unknown."""
+    require_columns(table, [*use, *ignore])
+    first, *others = table.get_columns()
+    is_named = first.count() > 0 and (not holds_numbers(first) or table.width == table.height + 1)
+    columns = [column for column in (others if is_named else table) if column.count() or column.name in first.cast(str)]
+    columns = [column for column in columns if holds_numbers(column) or column.name not in ignore]
+    require_numbers(table, [column.name for column in columns if column.count()])
+    headings = [column.name for column in columns]
+    rows = [str(name) for name in first] if is_named else headings
+    cells = np.array([as_floats(column) for column in columns]).reshape(-1, table.height).T
+
+    is_square = len(columns) == table.height
+    is_in_place = is_square and set(rows) != set(headings) and not np.nan_to_num(cells.diagonal()).any()
+    if is_named and len(set(rows)) == len(rows) and set(rows) & set(headings) and not is_in_place:
+        names = list(dict.fromkeys([*(name for name in headings if name not in rows), *rows]))
+        places = {name: place for place, name in enumerate(names)}
+        matrix = np.full((len(names), len(names)), np.nan)
+        matrix[np.ix_([places[name] for name in rows], [places[name] for name in headings])] = cells
+        headings = names
+    elif is_square:
+        matrix, names = cells, rows
+    else:
+        raise InputError(
+            "A table of dissimilarities has a column for each row, or names that match its rows to its columns; "
+            f"this one has {counted(len(columns), 'column')} of numbers and {counted(table.height, 'row')}."
+        )
+    kept = [place for place, name in enumerate(headings) if (not use or name in use) and name not in ignore]
+    return _mirrored(matrix[np.ix_(kept, kept)]), [names[place] for place in kept]
+
+
+def _mirrored(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
+    np.fill_diagonal(matrix, np.nan_to_num(matrix.diagonal()))
+    for side in matrix, matrix.T:
+        if not np.triu(np.nan_to_num(side), 1).any():  # a triangle of zeros is one that was not filled in
+            side[np.triu_indices(len(side), 1)] = np.nan
+            break
+    return np.where(np.isnan(matrix), matrix.T, matrix)
