@@ -77,7 +77,7 @@ AWKWARD = tables(
     (9_001, 7, "uniform"),
     (1_500, 2_000),
     (9_000, 30, "heavy-tailed"),
-    (9_000, 1, "chain"),
+    (9_000, 2, "chain"),
     (9_000, 3, "grid"),
     (9_000, 5, "duplicates"),
 )

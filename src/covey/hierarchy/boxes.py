@@ -11,7 +11,7 @@ from covey.compute.nearest import DISTANCE_ROUNDING
 from covey.compute.rows import Array
 from covey.compute.vector import Lanes, full, load, store, where_less
 from covey.hierarchy.forest import Forest
-from covey.hierarchy.linkages import SINGLE, WARD
+from covey.hierarchy.linkages import CENTRE, SINGLE, WARD
 from covey.hierarchy.points import Points, consider, join_points
 
 FAN = 8  # boxes in a node, one in each lane
@@ -22,8 +22,9 @@ _CENTRE_ROUNDING = 2.0**-51
 class Boxes(NamedTuple):
     """Node i holds the boxes FAN × i + 1 to FAN × i + FAN. From `first_cluster` on, each box is one cluster.
 
-    A node's lines are, for each column, the low ends and the negated high ends; then the spreads and −1 / weights,
-    or for single linkage the groups and −1 − groups. So in every line a box is the least of the boxes within it.
+    A node's lines are, for each column, the low ends and the negated high ends, and then two for the linkage:
+    the groups and −1 − groups for single linkage; otherwise the spreads, or for centres the times of the last change,
+    and −1 / weights. So in every line a box is the least of the boxes within it.
     """
 
     points: Points
@@ -90,8 +91,10 @@ def _write(boxes: Boxes, forest: Forest, cluster: int, first_line: int) -> None:
         box[2 * column], box[2 * column + 1] = centre - slack, -centre - slack
     if forest.formula == SINGLE:
         box[-2], box[-1] = own.group, -1 - own.group
+    elif own.weight:
+        box[-2], box[-1] = own.changed if forest.formula == CENTRE else own.spread, -1 / own.weight
     else:
-        box[-2], box[-1] = (own.spread, -1 / own.weight) if own.weight else (np.inf, 0.0)
+        box[-2], box[-1] = np.inf, 0
 
 
 @inline
@@ -130,6 +133,8 @@ def _least_gaps(boxes: Boxes, forest: Forest, cluster: int, node: int) -> Lanes:
     first, second = load(lines, start + (n_lines - 2) * FAN, FAN), load(lines, start + (n_lines - 1) * FAN, FAN)
     if forest.formula == SINGLE:
         squared = where_less(first, own[-2], squared, where_less(second, own[-1], squared, np.inf))
+    elif forest.formula == CENTRE:
+        squared = where_less(own[-2], first, np.inf, squared)
     elif forest.formula == WARD:
         squared *= -2 / (second + own[-1])
     else:

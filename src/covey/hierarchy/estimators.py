@@ -104,8 +104,7 @@ class _TreeClusterer(ClusterMixin, BaseEstimator):
         tree = self.tree_
         self.n_clusters_ = int(self.n_clusters or 1 + np.count_nonzero(tree.layout.peaks >= self.distance_threshold))
         self.labels_ = tree.cut(self.n_clusters_)
-        tops = tree.cut_nodes(self.n_clusters_)
-        self._gate = Gate(tree, tops, self._leaves, self._rule, from_the_top=self._is_divisive)
+        self._gate = Gate(tree, self.n_clusters_, self._leaves, self._rule, from_the_top=self._is_divisive)
         if self.n_clusters_ > 1 and not tree.heights[1 - self.n_clusters_]:
             warnings.warn(tie_note(tree, self.n_clusters_), stacklevel=4)
 

@@ -15,31 +15,27 @@ class Links(NamedTuple):
     rights: Array
     heights: Array
 
-    def in_order(self, ties: Array) -> "Links":
+    def in_order(self, ties: Array | None = None) -> "Links":
         """By height, then by `ties`, then as they stand."""
         order = np.argsort(self.heights)
         ordered = self.heights[order]
         if (is_tied := ordered[1:] == ordered[:-1]).any():
             places = np.flatnonzero(np.append(is_tied, False) | np.append(False, is_tied))
             tied = np.sort(order[places])
-            order[places] = tied[np.lexsort((ties[tied], self.heights[tied]))]
+            order[places] = tied[np.lexsort([key[tied] for key in (ties, self.heights) if key is not None])]
         return Links(self.lefts[order], self.rights[order], ordered)
-
-    def by_rows(self, n_rows: int) -> Array:
-        """R's order among ties: by the earlier row, then by the later."""
-        return np.minimum(self.lefts, self.rights) * n_rows + np.maximum(self.lefts, self.rights)
 
 
 def in_textbook_order(links: Links, n_rows: int) -> Links:
     """Sort the fusions of a reducible linkage. Each names its clusters' first rows, the earlier on the left."""
-    ties = links.by_rows(n_rows)
+    ties = links.lefts * n_rows + links.rights  # R's order: by the earlier row, then by the later
     _keep_above_parts(links, ties, np.full(n_rows, -1))
     return links.in_order(ties)
 
 
 def spanning_order(links: Links, n_rows: int) -> Links:
     """Sort the links of a spanning tree. At one height, the cluster with the first row grows first."""
-    links = links.in_order(links.by_rows(n_rows))
+    links = links.in_order()
     if (links.heights[1:] > links.heights[:-1]).all():
         return links
     ties = np.empty(len(links.heights), np.intp)

@@ -88,7 +88,7 @@ def condensed(pairs: Pairs, out: Array, n_threads: int) -> Array:
 @inline
 def condensed_start(row: int, n_rows: int) -> int:
     """The pair (row, other) stands at this index + other, if row < other."""
-    return row * (2 * n_rows - row - 3) // 2 - 1
+    return (row * (2 * n_rows - row - 3) >> 1) - 1
 
 
 @inline
@@ -145,8 +145,12 @@ def _look_up(pairs: Pairs, row: int, targets: Array, line: Array) -> None:
         n_strays += targets[index] != targets[0] + index
     if n_strays or not len(line):
         for index in range(len(line)):
-            prefetch(pairs.values, _index(pairs, row, targets[min(index + _AHEAD, len(line) - 1)]))
-            line[index] = pairs.values[np.uintp(_index(pairs, row, targets[index]))] if targets[index] != row else 0
+            # First where each pair is, as a vector loop; a float holds that exactly.
+            line[index] = _index(pairs, row, targets[index]) if targets[index] != row else -1
+        for index in range(len(line)):
+            if index + _AHEAD < len(line):
+                prefetch(pairs.values, int(line[index + _AHEAD]))
+            line[index] = pairs.values[np.uintp(int(line[index]))] if line[index] >= 0 else 0
     else:
         first = targets[0]
         n_earlier = max(0, min(row - first, len(line)))
