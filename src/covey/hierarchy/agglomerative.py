@@ -12,7 +12,7 @@ from covey.hierarchy.forest import Forest, new_forest
 from covey.hierarchy.line_cache import line_work, new_line_cache, require_room_for_lines
 from covey.hierarchy.linkages import CENTRE, MEAN, SINGLE, WARD, Linkage
 from covey.hierarchy.links import Links, in_textbook_order, linkage_matrix, spanning_order
-from covey.hierarchy.merging import merge_along_chain, merge_closest_first, merge_reducible, merge_round
+from covey.hierarchy.merging import merge_along_chain, merge_closest_first, merge_reducible, merge_round, search_all
 from covey.hierarchy.metrics import Leaves
 from covey.hierarchy.pairs import EUCLIDEAN, HALF_SQUARED, LIKE_EUCLIDEAN, SQUARED
 from covey.hierarchy.screen import Screen
@@ -81,10 +81,11 @@ def _fuse_by_lines(leaves: Leaves, linkage: Linkage, rows: Array, weights: Array
         _to_own_units(leaves, forest.fusions["height"][: forest.made[0]])
     else:
         forest = new_forest(linkage, rows, weights, with_members=True)
-    pairs = leaves.paired_with(forest.clusters["row"])
     # A line that is quick to make is made when needed, and then few are held at once.
-    are_quick = not forest.made[0] and (leaves.are_given or pairs.width <= _QUICK_COLUMNS)
-    cache = new_line_cache(pairs, forest, fill_with_threads=0 if are_quick and linkage.formula != CENTRE else n_threads)
+    are_quick = not forest.made[0] and (leaves.are_given or leaves.values.shape[1] <= _QUICK_COLUMNS)
+    cache = new_line_cache(
+        leaves, forest, fill_with_threads=0 if are_quick and linkage.formula != CENTRE else n_threads
+    )
     if linkage.formula == CENTRE:
         merge_closest_first(cache, forest, 1)
     else:
@@ -103,6 +104,9 @@ def _first_rounds(space: Boxes | Screen, forest: Forest, n_threads: int) -> None
         cost = before * space.search_work(forest) / 2 + n_pairs * (300 + 8 * n_columns)
         if cost > n_fused * line_work(len(forest.clusters), before, n_columns):
             return
+        if not forest.made[0]:
+            search_all(space, forest, clusters, n_threads)
+            space.points.floors[:] = forest.clusters["gap"]
         space.points.effort[:] = 0
         clusters = merge_round(space, forest, clusters, n_threads)
         n_fused, n_pairs = before - len(clusters), space.points.effort.sum()

@@ -12,7 +12,7 @@ from covey.compute.rows import Array
 from covey.compute.vector import Lanes, full, load, store, where_less
 from covey.hierarchy.forest import Forest
 from covey.hierarchy.linkages import CENTRE, SINGLE, WARD
-from covey.hierarchy.points import Points, consider, join_points
+from covey.hierarchy.points import Points, consider, join_points, sure_spread
 
 FAN = 8  # boxes in a node, one in each lane
 _DEEPEST = 22
@@ -92,7 +92,7 @@ def _write(boxes: Boxes, forest: Forest, cluster: int, first_line: int) -> None:
     if forest.formula == SINGLE:
         box[-2], box[-1] = own.group, -1 - own.group
     elif own.weight:
-        box[-2], box[-1] = own.changed if forest.formula == CENTRE else own.spread, -1 / own.weight
+        box[-2], box[-1] = own.changed if forest.formula == CENTRE else sure_spread(forest, cluster), -1 / own.weight
     else:
         box[-2], box[-1] = np.inf, 0
 

@@ -46,7 +46,7 @@ def merge_reducible(space: Space, forest: Forest, n_threads: int) -> None:
 def merge_round(space: Space, forest: Forest, clusters: Array, n_threads: int) -> Array:
     """Search in parallel, fuse all mutual neighbours, and return those of `clusters` that are left."""
     stale = np.empty_like(clusters)
-    in_parts(space, forest, stale[: _list_stale(forest, clusters, stale)], search_afresh, n_threads)
+    search_all(space, forest, stale[: _list_stale(forest, clusters, stale)], n_threads)
     return clusters[: _fuse_mutual(space, forest, clusters)]
 
 
@@ -66,13 +66,17 @@ def merge_closest_first(space: Space, forest: Forest, n_threads: int) -> None:
     a lower bound, and needs a new search only once it is the least. One that keeps growing makes no other stale.
     """
     n_leaves = len(forest.clusters)
-    in_parts(space, forest, np.arange(n_leaves), search_afresh, n_threads)
+    search_all(space, forest, np.arange(n_leaves), n_threads)
     # A knock-out tournament: match i is played by the winners of 2i and 2i + 1.
     winners = np.arange(-n_leaves, n_leaves)
     _play_all(forest, winners)
     while forest.n_left > 1:
         forest.report()
         _fuse_winners(space, forest, winners, _affordable_searches(space, forest))
+
+
+def search_all(space: Space, forest: Forest, clusters: Array, n_threads: int) -> None:
+    in_parts(space, forest, clusters, search_afresh, n_threads)
 
 
 def _affordable_searches(space: Space, forest: Forest) -> int:

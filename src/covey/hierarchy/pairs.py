@@ -68,7 +68,7 @@ def map_lines(
         progress.step(f"row {first:,} of {len(rows):,}")
         some, start = rows[first : first + step], first if upper else 0
         lines = np.empty((len(some), len(pairs.targets) - start))
-        fill_lines(pairs, some, start, lines)
+        fill_lines(pairs, some, start, lines.reshape(-1))
         return use(first, lines)
 
     return run_all(work, range(0, len(rows), step), n_threads)
@@ -111,14 +111,15 @@ def place(pairs: Pairs, position: int, row: int) -> None:
 
 @kernel
 def fill_lines(pairs: Pairs, rows: Array, start: int, lines: Array) -> None:
-    """lines[i, j] = the dissimilarity of rows[i] and the target at position start + j."""
+    """The lines of `rows` to the targets from position `start` on, one after another in the flat array `lines`."""
     step = (_FASTEST_CACHE // (pairs.width * LANES) + 1) * LANES if pairs.kind not in GIVEN else _FASTEST_CACHE // 2
     step = step if len(rows) > 1 else len(pairs.targets) + LANES
-    stop = start + lines.shape[1]
+    stop = len(pairs.targets)
     for first in range(start - start % LANES, stop, step):
         low, high = max(first, start), min(first + step, stop)
         for index in range(len(rows)):
-            fill_line(pairs, rows[index], low, lines[index, low - start : high - start])
+            offset = index * (stop - start) - start
+            fill_line(pairs, rows[index], low, lines[offset + low : offset + high])
 
 
 @kernel

@@ -1,7 +1,7 @@
 """Clusters of points in Euclidean space, measured exactly and without a matrix. Gaps are in squared units.
 
-With d the distance between two centres, no gap is less than (d² + both spreads) × Ward's factor, where the spreads
-are 0 and the factor is 1 unless the linkage has them. That bound lets a search pass over most clusters.
+With d the distance between two centres, no gap is less than (d² + both sure spreads) × Ward's factor, where the
+factor is 1 for any other linkage. That bound lets a search pass over most clusters.
 """
 
 import math
@@ -22,11 +22,23 @@ class Points(NamedTuple):
     leaves: Array
     rows: Rows  # the leaves again
     offsets: Array
+    floors: Array  # no leaf of the cluster is nearer than this to any other leaf
     effort: Array  # the pairs of leaves that each cluster has measured
 
 
 def as_points(leaves: Array) -> Points:
-    return Points(leaves, as_rows(leaves), np.zeros(leaves.shape), np.zeros(len(leaves)))
+    return Points(leaves, as_rows(leaves), np.zeros(leaves.shape), np.zeros(len(leaves)), np.zeros(len(leaves)))
+
+
+@inline
+def takes_mean_of_roots(forest: Forest) -> bool:
+    return forest.formula == MEAN and len(forest.members) > 0
+
+
+@inline
+def sure_spread(forest: Forest, cluster: int) -> float:
+    """d² + both spreads is the leaves' mean squared distance, which is more than the square of their mean distance."""
+    return 0.0 if takes_mean_of_roots(forest) else forest.clusters[cluster].spread
 
 
 @inline
@@ -49,8 +61,8 @@ def consider(points: Points, forest: Forest, cluster: int, other: int) -> None:
 @inline
 def join_points(points: Points, forest: Forest, kept: int, absorbed: int, height: float) -> None:
     share = record_fusion(forest, kept, absorbed, height)
-    # d² + both spreads is the leaves' mean squared distance: a bound on the largest distance, but not on the mean.
-    if forest.formula == COMPLETE or (forest.formula == MEAN and not len(forest.members)):
+    if forest.formula in (COMPLETE, MEAN):
+        points.floors[kept] = min(points.floors[kept], points.floors[absorbed])
         own, theirs = forest.clusters[kept], forest.clusters[absorbed]
         own.spread = updated(MEAN, own.spread, theirs.spread, 0.0, share, 0.0, 0.0)
         own.spread += share * (1 - share) * _between_centres(points, kept, absorbed)

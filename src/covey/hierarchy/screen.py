@@ -8,37 +8,42 @@ import numpy as np
 from covey.compute.jit import inline, kernel
 from covey.compute.lanes import first_lane, lanes_at_most, lanes_unlike
 from covey.compute.memory import NO_MEMORY, aligned
+from covey.compute.nearest import DISTANCE_ROUNDING
 from covey.compute.registers import LANES, add_outer, panel_width, zero_panel
-from covey.compute.rows import Array
+from covey.compute.rows import Array, squared_distance
 from covey.compute.tile import typical_row, unit_scale
 from covey.compute.vector import Lanes, full, load, store, where_less
 from covey.hierarchy.forest import Forest
 from covey.hierarchy.linkages import WARD
-from covey.hierarchy.points import Points, consider, join_points
+from covey.hierarchy.points import Points, consider, join_points, sure_spread, takes_mean_of_roots
 
 _PANEL = panel_width(4)
 BATCH = 8 * _PANEL  # clusters that meet a tile while it is in the fastest cache
-# A tile has a line for each column, and then these two. A searching cluster's line ends in two numbers as well.
-_NORM, _LIGHTNESS = 0, 1
-_ROOM, _ROOM_PER_LIGHTNESS = 0, 1
+# After a line for each column, a tile has a norm and a trait for each of two tests.
+# A searching cluster's line has, in their places, its room and its room per trait.
+_FIRST_TEST, _SECOND_TEST, _EXTRA_LINES = 0, 2, 4
 _FAINTEST = 1e-24  # covers underflow, and times a squared offset, the rounding of a centre in float64
 _FARTHEST = 1e15  # beyond it coordinates are cut off, which makes no distance longer
 
-_PLACE = np.dtype([("cluster", np.intp), ("of_cluster", np.intp), ("norm", np.float64)])
+_PLACE = np.dtype([("cluster", np.intp), ("of_cluster", np.intp), ("norms", np.float64, 2), ("reach", np.float64)])
 
 
 class Screen(NamedTuple):
     """The centres that are left fill the first places of `tiles`, as (centre − origin) × scale.
 
-    Cluster c passes the search of q if  norm(c) − 2 c·q ≤ room(q) + room per lightness(q) × lightness(c).
-    That is the bound of `points`, with each term moved by as much as rounding could have moved it the other way.
+    Cluster c passes a test of q if  norm(c) − 2 c·q ≤ room(q) + room per trait(q) × trait(c),
+    with each term moved by as much as rounding could have moved it the other way.
+
+    The first test is the bound of `points`, and its trait is the lightest weight over the cluster's. For a mean of
+    distances that bound is weak in many columns, so there is a second. Distances z between a floor L and a ceiling M
+    have mean(z²) ≤ L² + (mean(z) − L)(L + M). M is the sum of two reaches from the origin, and the trait is one.
     """
 
     points: Points
     origin: Array
     scale: float
     rounding: float
-    lightest: float  # lightness is this over the weight
+    lightest: float
     tiles: Array
     groups: Array  # by place
     places: Array
@@ -58,13 +63,14 @@ class Screen(NamedTuple):
 
     def join(self, forest: Forest, kept: int, absorbed: int, height: float) -> None:
         join_points(self.points, forest, kept, absorbed, height)
+        self.places[kept].reach = max(self.places[kept].reach, self.places[absorbed].reach)
         last = len(forest.clusters) - forest.made[0]
         _write(self, forest, self.places[last].cluster, self.places[absorbed].of_cluster)
         _write(self, forest, kept, self.places[kept].of_cluster)
-        self.tiles[_start(self, last) + (len(self.origin) + _NORM) * LANES] = np.nan
+        self.tiles[_start(self, last) + (len(self.origin) + _FIRST_TEST) * LANES] = np.nan
 
     def for_thread(self) -> Self:
-        searchers = np.zeros((BATCH, len(self.origin) + 2), np.float32)
+        searchers = np.zeros((BATCH, len(self.origin) + _EXTRA_LINES), np.float32)
         return self._replace(searchers=searchers, products=aligned(_PANEL * LANES, np.float32))
 
     def search_work(self, forest: Forest) -> float:
@@ -80,41 +86,45 @@ def new_screen(points: Points, forest: Forest) -> Screen:
     n_places, origin = -(-n_leaves // LANES) * LANES, typical_row(points.leaves)
     usual = np.sort(np.abs(points.leaves[:63] - origin).max(axis=1))[min(n_leaves, 63) // 2]
     rounding = math.expm1((n_columns + 8) * float(np.finfo(np.float32).eps) / 2)
-    tiles = aligned(n_places * (n_columns + 2), np.float32)
-    tiles[-LANES * (n_columns + 2) :] = np.nan  # an empty place never passes
+    tiles = aligned(n_places * (n_columns + _EXTRA_LINES), np.float32)
+    tiles[-LANES * (n_columns + _EXTRA_LINES) :] = np.nan  # an empty place never passes
     lightest = float(forest.clusters["weight"].min())
-    places = np.zeros(n_places), np.empty(n_leaves, _PLACE)
+    places = np.zeros(n_places), np.zeros(n_leaves, _PLACE)
     screen = Screen(points, origin, unit_scale(usual), rounding, lightest, tiles, *places).for_thread()
-    _write_all(screen, forest)
+    _write_all(screen, forest, origin[None])
     return screen
 
 
 @inline
 def _start(screen: Screen, place: int) -> int:
-    return (place - place % LANES) * (len(screen.origin) + 2) + place % LANES
+    return (place - place % LANES) * (len(screen.origin) + _EXTRA_LINES) + place % LANES
 
 
 @inline
 def _write(screen: Screen, forest: Forest, cluster: int, place: int) -> None:
     own, start, n_columns = forest.clusters[cluster], _start(screen, place), len(screen.origin)
     leaf, offset = screen.points.leaves[cluster], screen.points.offsets[cluster]
-    norm, doubt = min(own.spread * screen.scale * screen.scale, _FARTHEST**2), 0.0
+    length, doubt, place_of = 0.0, 0.0, screen.places[cluster]
     for column in range(n_columns):
         coordinate = (leaf[column] - screen.origin[column] + offset[column]) * screen.scale
         coordinate = max(-_FARTHEST, min(coordinate, _FARTHEST))
         screen.tiles[np.uintp(start + column * LANES)] = coordinate
-        norm += coordinate * coordinate
+        length += coordinate * coordinate
         doubt += 1 + (offset[column] * screen.scale) ** 2
-    norm = norm * (1 - screen.rounding) - _FAINTEST * doubt
-    screen.tiles[start + (n_columns + _NORM) * LANES] = norm
-    screen.tiles[start + (n_columns + _LIGHTNESS) * LANES] = max(screen.lightest / own.weight, 1e-30)
-    screen.groups[place], screen.places[place].cluster = own.group, cluster
-    screen.places[cluster].of_cluster, screen.places[cluster].norm = place, norm
+    lightness = max(screen.lightest / own.weight, 1e-30)
+    for test, spread, trait in ((0, sure_spread(forest, cluster), lightness), (1, own.spread, place_of.reach)):
+        norm = length + min(spread * screen.scale * screen.scale, _FARTHEST**2)
+        place_of.norms[test] = norm * (1 - screen.rounding) - _FAINTEST * doubt
+        screen.tiles[start + (n_columns + 2 * test) * LANES] = place_of.norms[test]
+        screen.tiles[start + (n_columns + 2 * test + 1) * LANES] = trait
+    screen.groups[place], screen.places[place].cluster, place_of.of_cluster = own.group, cluster, place
 
 
 @kernel
-def _write_all(screen: Screen, forest: Forest) -> None:
+def _write_all(screen: Screen, forest: Forest, origin: Array) -> None:
     for cluster in range(len(forest.clusters)):
+        reach = math.sqrt(squared_distance(screen.points.rows, cluster, origin, 0))
+        screen.places[cluster].reach = reach * screen.scale + math.sqrt(_FAINTEST)
         _write(screen, forest, cluster, cluster)
 
 
@@ -127,50 +137,65 @@ def _enter(screen: Screen, forest: Forest, batch: Array) -> None:
             line[column] = -2 * screen.tiles[np.uintp(start + column * LANES)]
         _set_room(screen, forest, batch[index], index)
     for index in range(len(batch), -(-len(batch) // _PANEL) * _PANEL):
-        screen.searchers[index, n_columns + _ROOM] = np.nan
+        screen.searchers[index, n_columns + _FIRST_TEST] = np.nan
 
 
 @inline
 def _set_room(screen: Screen, forest: Forest, cluster: int, index: int) -> None:
-    own, rooms = forest.clusters[cluster], screen.searchers[index, len(screen.origin) :]
-    room, per_lightness = own.gap * screen.scale * screen.scale * (1 + screen.rounding), 0.0
+    own, place_of = forest.clusters[cluster], screen.places[cluster]
+    rooms, slack = screen.searchers[index, len(screen.origin) :], 1 + screen.rounding
+    room, per_trait = own.gap * screen.scale * screen.scale * slack, 0.0
     if forest.formula == WARD:
-        room, per_lightness = room / (2 * own.weight), room / (2 * screen.lightest)
-    rooms[_ROOM], rooms[_ROOM_PER_LIGHTNESS] = room - screen.places[cluster].norm, per_lightness
+        room, per_trait = room / (2 * own.weight), room / (2 * screen.lightest)
+    rooms[_FIRST_TEST], rooms[_FIRST_TEST + 1] = room - place_of.norms[0], per_trait
+    if takes_mean_of_roots(forest):
+        floor = math.sqrt(screen.points.floors[cluster]) * screen.scale * (1 - DISTANCE_ROUNDING)
+        above = max(math.sqrt(own.gap) * screen.scale - floor, _FAINTEST)
+        room = (floor * floor + above * (floor + place_of.reach)) * slack
+        rooms[_SECOND_TEST], rooms[_SECOND_TEST + 1] = room - place_of.norms[1], above * slack
 
 
 @inline
-def _excess(screen: Screen, index: int, products: Lanes, lightness: Lanes) -> Lanes:
+def _excess(screen: Screen, forest: Forest, index: int, place: int, products: Lanes) -> Lanes:
     """Not above 0 in the lanes that pass."""
-    rooms = screen.searchers[np.uintp(index), len(screen.origin) :]
-    return products - (lightness * rooms[_ROOM_PER_LIGHTNESS] + rooms[_ROOM])
+    first = _test(screen, _FIRST_TEST, index, place, products)
+    if not takes_mean_of_roots(forest):
+        return first
+    second = _test(screen, _SECOND_TEST, index, place, products)
+    return where_less(first, second, second, first)
+
+
+@inline
+def _test(screen: Screen, test: int, index: int, place: int, products: Lanes) -> Lanes:
+    line, rooms = len(screen.origin) + test, screen.searchers[np.uintp(index)]
+    start = place * len(rooms) + line * LANES
+    norms, traits = load(screen.tiles, start, LANES), load(screen.tiles, start + LANES, LANES)
+    return (products + norms) - (traits * rooms[np.uintp(line + 1)] + rooms[np.uintp(line)])
 
 
 @inline
 def _screen(screen: Screen, forest: Forest, batch: Array, first: int, place: int, panel: Lanes) -> None:
     """A panel of the batch, from `first` on, against the tile at `place`."""
     tiles, n_columns = screen.tiles, len(screen.origin)
-    start, width = place * (n_columns + 2), n_columns + 2
+    start, width = place * (n_columns + _EXTRA_LINES), n_columns + _EXTRA_LINES
     for column in range(n_columns):
         values = load(tiles, start + column * LANES, LANES)
         panel = add_outer(panel, values, screen.searchers, first * width + column, width)
-    norms = load(tiles, start + (n_columns + _NORM) * LANES, LANES)
-    lightness = load(tiles, start + (n_columns + _LIGHTNESS) * LANES, LANES)
     least = full(tiles, np.inf, LANES)
     for j in range(len(panel)):
-        excess = _excess(screen, first + j, panel[j] + norms, lightness)
+        excess = _excess(screen, forest, first + j, place, panel[j])
         least = where_less(excess, least, excess, least)
     if lanes_at_most(least, 0):
         for j in range(len(panel)):
-            store(screen.products, j * LANES, panel[j] + norms)
-        _measure_passed(screen, forest, batch[first : first + len(panel)], first, place, lightness)
+            store(screen.products, j * LANES, panel[j])
+        _measure_passed(screen, forest, batch[first : first + len(panel)], first, place)
 
 
 @inline
-def _measure_passed(screen: Screen, forest: Forest, clusters: Array, first: int, place: int, lightness: Lanes) -> None:
+def _measure_passed(screen: Screen, forest: Forest, clusters: Array, first: int, place: int) -> None:
     for j in range(len(clusters)):
         cluster, products = clusters[j], load(screen.products, j * LANES, LANES)
-        passed = lanes_at_most(_excess(screen, first + j, products, lightness), 0)
+        passed = lanes_at_most(_excess(screen, forest, first + j, place, products), 0)
         if passed:
             own = forest.clusters[cluster]
             passed &= lanes_unlike(load(screen.groups, place, LANES), own.group)
@@ -180,4 +205,4 @@ def _measure_passed(screen: Screen, forest: Forest, clusters: Array, first: int,
                 passed &= passed - 1
                 if own.gap < before:
                     _set_room(screen, forest, cluster, first + j)
-                    passed &= lanes_at_most(_excess(screen, first + j, products, lightness), 0)
+                    passed &= lanes_at_most(_excess(screen, forest, first + j, place, products), 0)
