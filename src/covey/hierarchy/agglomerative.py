@@ -82,7 +82,7 @@ def _fuse_by_lines(leaves: Leaves, linkage: Linkage, rows: Array, weights: Array
     else:
         forest = new_forest(linkage, rows, weights, with_members=True)
     # A line that is quick to make is made when needed, and then few are held at once.
-    are_quick = not forest.made[0] and (leaves.are_given or leaves.values.shape[1] <= _QUICK_COLUMNS)
+    are_quick = forest.made[0] < len(rows) / 16 and (leaves.are_given or leaves.values.shape[1] <= _QUICK_COLUMNS)
     cache = new_line_cache(
         leaves, forest, fill_with_threads=0 if are_quick and linkage.formula != CENTRE else n_threads
     )
