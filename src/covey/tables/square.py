@@ -16,13 +16,13 @@ def read_square(
 ) -> tuple[NDArray[np.float64], list[str]]:
     """The whole matrix and its names, for those in `use` or else all, less those in `ignore`. NaN if unknown."""
     require_columns(table, [*use, *ignore])
-    first, *others = table.get_columns()
-    is_named = first.count() > 0 and (not holds_numbers(first) or table.width == table.height + 1)
-    columns = [column for column in (others if is_named else table) if column.count() or column.name in first.cast(str)]
-    columns = [column for column in columns if holds_numbers(column) or column.name not in ignore]
+    naming = _naming_column(table)
+    is_named, rows = naming is not None, [] if naming is None else [str(name) for name in naming]
+    others = (column for column in table if naming is None or column.name != naming.name)
+    columns = [column for column in others if holds_numbers(column) or column.name in rows]
     require_numbers(table, [column.name for column in columns if column.count()])
     headings = [column.name for column in columns]
-    rows = [str(name) for name in first] if is_named else headings
+    rows = rows or headings
     cells = np.array([as_floats(column) for column in columns]).reshape(-1, table.height).T
 
     is_square = len(columns) == table.height
@@ -42,6 +42,13 @@ def read_square(
         )
     kept = [place for place, name in enumerate(headings) if (not use or name in use) and name not in ignore]
     return _mirrored(matrix[np.ix_(kept, kept)]), [names[place] for place in kept]
+
+
+def _naming_column(table: pl.DataFrame) -> pl.Series | None:
+    """The text column that is most like the header; or a first column of numbers that is one too many."""
+    if texts := [column for column in table if column.count() and not holds_numbers(column)]:
+        return max(texts, key=lambda column: len(set(map(str, column)) & set(table.columns)))
+    return table.to_series() if table.width == table.height + 1 else None
 
 
 def _mirrored(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
