@@ -1,7 +1,6 @@
 """`covey kmeans`"""
 
 import dataclasses
-from pathlib import Path
 from typing import Annotated, Literal
 
 from typer import Option
@@ -43,9 +42,7 @@ def kmeans(
     ] = None,
     max_iter: Annotated[int, Option(min=1, metavar="N", help="Most steps in a start.")] = 1000,
     seed: options.Seed = 0,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write the table with its clusters as CSV.")
-    ] = None,
+    output: options.ClusterOutput = None,
     steps: options.Steps = False,
     json: options.Json = False,
     decimal: options.Decimal = None,

@@ -18,6 +18,9 @@ Use = Annotated[list[str] | None, Option("--column", metavar="COLUMN", help="Use
 Scale = Annotated[bool, Option("--scale", help="Divide each column by its standard deviation.")]
 Weights = Annotated[str | None, Option(metavar="COLUMN", help="Count each row as often as this column says.")]
 DropMissing = Annotated[bool, Option("--drop-missing", help="Leave out the rows that have a missing value.")]
+ClusterOutput = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Write the table with its clusters as CSV.")
+]
 Json = Annotated[bool, Option("--json", help="Print the whole result, unrounded, as JSON.")]
 Steps = Annotated[bool, Option("--steps", help=f"Show each step, to check work by hand. Up to {_MOST_FOR_STEPS} rows.")]
 
@@ -25,6 +28,11 @@ Decimal = Annotated[str | None, Option(metavar="MARK", help="The file's decimal 
 Missing = Annotated[list[str] | None, Option(metavar="WORD", help="Another value that means missing. Repeatable.")]
 Text = Annotated[list[str] | None, Option(metavar="COLUMN", help="Read a column as text. Repeatable.")]
 Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the file has column names.")]
+
+
+def count_or_share(components: float | None) -> float | None:
+    """The command line reads both as floats, and `PCA` tells them apart by type."""
+    return int(components) if components is not None and components.is_integer() else components
 
 
 def require_few_for_steps(count: int, noun: str) -> None:

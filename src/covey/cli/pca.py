@@ -49,7 +49,7 @@ def pca(
                 frame, use=use or (), ignore=ignore or (), weights=weights, drop_missing=drop_missing
             )
         with progress.stage("Finding the components"):
-            wanted = int(components) if components is not None and components.is_integer() else components
+            wanted = options.count_or_share(components)
             model = covey.PCA(wanted, scale=scale).fit(chosen.cells, sample_weight=chosen.weights)
         with progress.stage("Writing the files"):
             if biplot:

@@ -36,9 +36,7 @@ def tree(
     ignore: options.Ignore = None,
     weights: options.Weights = None,
     drop_missing: options.DropMissing = False,
-    output: Annotated[
-        Path | None, Option("--output", "-o", metavar="FILE", help="Write the table with its clusters as CSV.")
-    ] = None,
+    output: options.ClusterOutput = None,
     dendrogram: Annotated[Path | None, Option(metavar="FILE", help="Save the dendrogram (PNG, SVG or PDF).")] = None,
     max_leaves: Annotated[int, Option(min=2, max=2000, metavar="N", help="Most leaves in the dendrogram.")] = 60,
     heatmap: Annotated[

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from covey.cli.options import count_or_share
 from covey.compute.rows import Array
 from covey.decomposition import PCA
 from covey.decomposition.notes import notes_on_units
@@ -56,7 +57,7 @@ def tree_input(
             chosen.notes.extend(notes_on_units(np.nan_to_num(cells.var(axis=0), posinf=0), chosen.cells.columns))
     if components is None:
         return TreeInput(chosen, cells.T if by_column else cells, cells, by_column)
-    pca = PCA(int(components) if components.is_integer() else components).fit(cells, sample_weight=chosen.weights)
+    pca = PCA(count_or_share(components)).fit(cells, sample_weight=chosen.weights)
     kept, share = counted(pca.n_components_, "principal component"), pca.explained_variance_ratio_.sum()
     chosen.notes.append(f"Clustered on the scores of {kept}, with {share:.1%} of the variance.")
     return TreeInput(chosen, pca.transform(cells), cells)

@@ -107,19 +107,23 @@ def _from_pandas(column: Any) -> pl.Series:
     values = [None if absent else value for value, absent in zip(column.tolist(), column.isna(), strict=True)]
     if column.dtype.kind in "bmM":
         return pl.Series(values, strict=False)
-    return _from_cells(values, are_levels=column.dtype == "category")
+    return _as_text(values) if column.dtype == "category" else _from_cells(values)
 
 
-def _from_cells(values: list[Any], *, are_levels: bool = False) -> pl.Series:
+def _from_cells(values: list[Any]) -> pl.Series:
     kinds = set(map(type, values)) - {type(None)}
-    if not are_levels and all(issubclass(kind, Real | Decimal | np.bool_) for kind in kinds):
+    if all(issubclass(kind, Real | Decimal | np.bool_) for kind in kinds):
         # Left to itself, Polars gives all the type of the first, and cuts 1.5 to 1.
         is_mixed = len(kinds) > 1 and not all(issubclass(kind, Integral) for kind in kinds)
         return pl.Series([None if v is None else float(v) for v in values] if is_mixed else values, strict=False)
-    if not are_levels and all(hasattr(kind, "start_time") for kind in kinds):  # pandas' periods
+    if all(hasattr(kind, "start_time") for kind in kinds):  # pandas' periods
         return _from_cells([value and value.start_time for value in values])
-    if not are_levels and any(all(issubclass(kind, time) for kind in kinds) for time in (date, timedelta)):
+    if any(all(issubclass(kind, time) for kind in kinds) for time in (date, timedelta)):
         return pl.Series(values, strict=False)
+    return _as_text(values)
+
+
+def _as_text(values: list[Any]) -> pl.Series:
     return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
 
 
