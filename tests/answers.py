@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from numpy.testing import assert_allclose
 
 ROOT = Path(__file__).parent.parent
 REFERENCE = ROOT / "tests" / "reference"
@@ -19,6 +20,19 @@ def from_r(name):
     """The columns that R analysed, and its answer."""
     answer = json.loads((REFERENCE / "expected" / f"{name}.json").read_text())
     return pd.read_csv(REFERENCE / answer["data"])[answer["columns"]], answer
+
+
+def assert_same_map(ours, theirs, tolerance=1e-9):
+    """Points × dimensions, whatever the sign of each dimension. R may have kept fewer."""
+    theirs = np.asarray(theirs)
+    ours = np.asarray(ours)[:, : theirs.shape[1]]
+    assert_allclose(ours, theirs * np.sign((ours * theirs).sum(axis=0)), atol=tolerance)
+
+
+def assert_same_cloud(coordinates, contributions, cos2, cloud, order=slice(None)):
+    assert_same_map(coordinates[order], cloud["coord"])
+    assert_same_map(contributions[order], cloud["contrib"])
+    assert_same_map(cos2[order], cloud["cos2"])
 
 
 def standardised(frame):

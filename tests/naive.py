@@ -138,3 +138,23 @@ def gower(frame):
             term = values[:, None] != values
         terms.append(np.where(present[:, None] & present, term, np.nan))
     return np.nanmean(terms, axis=0)
+
+
+def pcr(X, y, new_rows, scale=True):
+    """Predictions with 0, 1, … components, one column each."""
+    deviations = np.where(scale & (np.ptp(X, axis=0) > 0), X.std(axis=0), 1)
+    left, values, right = np.linalg.svd((X - X.mean(axis=0)) / deviations, full_matrices=False)
+    slopes = np.where(values > 1e-10 * values[0], left.T @ (y - y.mean()) / np.maximum(values, 1e-300), 0)
+    steps = (new_rows - X.mean(axis=0)) / deviations @ right.T * slopes
+    return y.mean() + np.column_stack([np.zeros(len(new_rows)), steps]).cumsum(axis=1)
+
+
+def ca(counts):
+    """Eigenvalues, and the principal coordinates of the rows and of the columns."""
+    shares = counts / counts.sum()
+    rows, columns = shares.sum(axis=1), shares.sum(axis=0)
+    expected = np.outer(rows, columns)
+    left, values, right = np.linalg.svd((shares - expected) / np.sqrt(expected), full_matrices=False)
+    kept = values > 1e-9
+    points = (left * values / np.sqrt(rows)[:, None], right.T * values / np.sqrt(columns)[:, None])
+    return values[kept] ** 2, points[0][:, kept], points[1][:, kept]

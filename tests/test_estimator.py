@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
-from covey import PCA, InputError, KMeans
+from covey import CA, FAMD, PCA, PCR, InputError, KMeans
 
 X = np.random.default_rng(0).normal(size=(40, 3))
 NAMES = ["a", "b", "c"]
@@ -21,7 +21,18 @@ def model(request):
     return clone(request.param)
 
 
-@estimator_checks.parametrize_with_checks([PCA(), PCA(2, scale=True, whiten=True), KMeans(3)])
+@estimator_checks.parametrize_with_checks(
+    [
+        PCA(),
+        PCA(2, scale=True, whiten=True),
+        PCA(missing="impute"),
+        PCR(),
+        PCR(None, scale=False),
+        CA(),
+        FAMD(),
+        KMeans(3),
+    ]
+)
 def test_scikit_learn_checks(estimator, check, monkeypatch):
     monkeypatch.setenv("SCIPY_ARRAY_API", "1")
     check(estimator)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from covey import plots
     from covey.analysis import Analysis, analyze
-    from covey.decomposition import PCA
+    from covey.decomposition import CA, FAMD, MCA, PCA, PCR
     from covey.errors import InputError
     from covey.hierarchy import AgglomerativeClustering, DivisiveClustering, Tree, diana, dissimilarities, linkage
     from covey.kmeans import KMeans
@@ -18,7 +18,11 @@ if TYPE_CHECKING:
 
 __version__ = "0.1.0"
 __all__ = [
+    "CA",
+    "FAMD",
+    "MCA",
     "PCA",
+    "PCR",
     "AgglomerativeClustering",
     "Analysis",
     "DivisiveClustering",
@@ -38,10 +42,14 @@ __all__ = [
 _MODULES = {
     "AgglomerativeClustering": "hierarchy",
     "Analysis": "analysis",
+    "CA": "decomposition",
     "DivisiveClustering": "hierarchy",
+    "FAMD": "decomposition",
     "InputError": "errors",
     "KMeans": "kmeans",
+    "MCA": "decomposition",
     "PCA": "decomposition",
+    "PCR": "decomposition",
     "Tree": "hierarchy",
     "analyze": "analysis",
     "diana": "hierarchy",

@@ -1,7 +1,8 @@
 """What every Covey estimator does at its boundary: check parameters and input, and keep column names."""
 
+from collections.abc import Sequence
 from numbers import Integral
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -12,11 +13,34 @@ from covey.errors import InputError
 from covey.tables.arrays import as_matrix, as_weights
 
 
-class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """The base of estimators that turn rows into coordinates."""
+class HasColumns(Protocol):
+    @property
+    def names(self) -> Sequence[str] | None: ...
+
+    @property
+    def n_columns(self) -> int: ...
+
+
+class Estimator(BaseEstimator):
+    """The base of every estimator."""
 
     n_jobs: int | None
     n_features_in_: int
+
+    def _check_columns(self, X: Any, table: HasColumns, *, reset: bool) -> None:
+        """Compare the columns with those seen in `fit`, or with `reset`, record them."""
+        same_names = list(table.names or ()) == list(getattr(self, "feature_names_in_", ()))
+        if same_names and getattr(self, "n_features_in_", None) == table.n_columns:
+            return  # nothing to report or record, and on a small table the call below is a third of the work
+        columns = np.empty((0, table.n_columns)) if table.names is None else X
+        validate_data(self, columns, reset=reset, skip_check_array=True)
+
+    def _column_names(self) -> list[str]:
+        return column_names(self, self.n_features_in_)
+
+
+class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
+    """The base of estimators that turn rows into coordinates."""
 
     def _blocks(self, X: Any, sample_weight: Any = None, *, width: int | None = None) -> MemoryBlocks:
         """`X` in blocks. `width` is how many centres or axes each row meets; by default one per column."""
@@ -30,16 +54,6 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimat
         blocks = self._blocks(X, sample_weight, width=self._n_features_out)
         self._check_columns(X, blocks, reset=False)
         return blocks
-
-    def _check_columns(self, X: Any, blocks: MemoryBlocks, *, reset: bool) -> None:
-        """Compare the columns with those seen in `fit`, or with `reset`, record them."""
-        same_names = list(blocks.names or ()) == list(getattr(self, "feature_names_in_", ()))
-        if same_names and getattr(self, "n_features_in_", None) == blocks.n_columns:
-            return  # nothing to report or record, and on a small table the call below is a third of the work
-        validate_data(self, blocks.matrix if blocks.names is None else X, reset=reset, skip_check_array=True)
-
-    def _column_names(self) -> list[str]:
-        return column_names(self, self.n_features_in_)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -57,6 +71,11 @@ def require_count(name: str, value: Any) -> int:
     if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 1:
         raise InputError(f"{name} must be a whole number, 1 or more, not {value!r}.")
     return int(value)
+
+
+def require_flag(name: str, value: Any) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise InputError(f"{name} must be True or False, not {value!r}.")
 
 
 def as_generator(random_state: Any) -> np.random.Generator:

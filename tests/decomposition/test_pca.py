@@ -254,7 +254,7 @@ def test_a_few_components_of_many_columns_when_they_tie_or_fade():
 def test_a_share_that_is_met_exactly_is_met_and_ties_are_noted():
     model = PCA(0.5).fit(np.vstack([np.eye(4), -np.eye(4)]))
     assert model.n_components_ == 2
-    assert "PC1 and PC2 tie" in str(model.summary())
+    assert "PC1, PC2 and PC3 tie" in str(model.summary())
 
 
 def test_the_summary_says_when_units_dominate():

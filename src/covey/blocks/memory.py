@@ -8,7 +8,7 @@ import numpy as np
 
 from covey import progress
 from covey.blocks.source import Block, Blocks, Part
-from covey.compute.pool import run_in_order, thread_count
+from covey.compute.pool import reduce_in_order, thread_count
 from covey.compute.rows import Array, as_rows
 
 # Work is counted in multiply-adds, of which a core does about 10¹¹ a second.
@@ -54,17 +54,13 @@ class MemoryBlocks(Blocks):
             self._blocks.append(Block(slice(start, stop), part, as_rows(part), part_weights, every_row[:size]))
 
     def reduce(self, summarise: Callable[[Block], Part], merge: Callable[[Part, Part], Part]) -> Part:
-        if len(self._blocks) == 1:
-            return summarise(self._blocks[0])
-        merged: list[Part] = []
-        numbers = itertools.count(1)
+        numbers = itertools.count(2)
 
-        def collect(part: Part) -> None:
-            merged.append(merge(merged.pop(), part) if merged else part)
+        def merge_and_tell(left: Part, right: Part) -> Part:
             progress.step(f"block {next(numbers)} of {len(self._blocks)}")
+            return merge(left, right)
 
-        run_in_order(summarise, self._blocks, collect, self.n_threads)
-        return merged[0]
+        return reduce_in_order(summarise, self._blocks, merge_and_tell, self.n_threads)
 
     def take(self, rows: Array) -> Array:
         return self.matrix[rows]

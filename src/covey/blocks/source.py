@@ -8,6 +8,7 @@ import numpy as np
 
 from covey.compute.rows import Array, Rows
 from covey.errors import InputError
+from covey.tables.arrays import describe_bad_cell
 
 Part = TypeVar("Part")
 
@@ -64,6 +65,5 @@ class Blocks(ABC):
         if not bad.any():
             return ""
         row, column = divmod(int(bad.argmax()), self.n_columns)
-        what = "a missing value (NaN)" if np.isnan(block.matrix[row, column]) else "an infinite value"
         name = column if self.names is None else self.names[column]
-        return f"Column {name!r} has {what} in row {block.span.start + row} (counting from 0); fill or drop it."
+        return describe_bad_cell(block.matrix[row, column], name, block.span.start + row)

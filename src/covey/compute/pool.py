@@ -102,6 +102,17 @@ def run_all(work: Callable[[Item], Result], items: Sequence[Item], n_threads: in
     return results
 
 
+def reduce_in_order(
+    work: Callable[[Item], Result], items: Sequence[Item], merge: Callable[[Result, Result], Result], n_threads: int
+) -> Result:
+    """The results of `work`, merged from first to last. `merge` may reuse its left operand."""
+    if len(items) == 1:
+        return work(items[0])
+    merged: list[Result] = []
+    run_in_order(work, items, lambda part: merged.append(merge(merged.pop(), part) if merged else part), n_threads)
+    return merged[0]
+
+
 def _pop(waiting: list[Item]) -> Item | None:
     try:
         return waiting.pop()

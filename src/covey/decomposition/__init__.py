@@ -1,5 +1,8 @@
-"""Principal components: moments, solvers and the estimator."""
+"""PCA and its relatives, on one weighted decomposition."""
 
+from covey.decomposition.ca import CA
+from covey.decomposition.mixed import FAMD, MCA
 from covey.decomposition.pca import PCA
+from covey.decomposition.pcr import PCR
 
-__all__ = ["PCA"]
+__all__ = ["CA", "FAMD", "MCA", "PCA", "PCR"]

@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from covey.blocks import Block
-from covey.compute.jit import kernel
+from covey.blocks import Block, Blocks
+from covey.compute.jit import inline, kernel
 from covey.compute.rows import SPAN, Array, Rows, entries, entry, whole_spans
-from covey.compute.vector import load, store, where_less
+from covey.compute.vector import Lanes, load, store, where_less
 
 _CHUNK_BYTES = 2**19
 _LEAST_CHUNK_ROWS = 1024  # with fewer, adding up the products costs as much as making them
@@ -33,6 +33,48 @@ class Mean(NamedTuple):
     def distance_to(self, other: "Mean") -> Array:
         return (other.origin - self.origin) + (other.offset - self.offset)
 
+    def gap_to(self, other: "Mean") -> Array:
+        """Its products are what two groups of rows have together beyond their own (Chan, Golub and LeVeque)."""
+        return self.distance_to(other) * np.sqrt(self.weight / (self.weight + other.weight or 1) * other.weight)
+
+
+class Centring(NamedTuple):
+    """Turns a row into (row − mean) × factors."""
+
+    mean: Mean
+    factors: Array
+
+    @classmethod
+    def about(cls, centre: Array, factors: Array) -> "Centring":
+        return cls(Mean(np.array(centre, np.float64), np.zeros(len(centre)), 0.0), factors)
+
+    def at(self, columns: slice | Array) -> "Centring":
+        mean = self.mean
+        return Centring(Mean(mean.origin[columns], mean.offset[columns], mean.weight), self.factors[columns])
+
+
+class Columns(NamedTuple):
+    mean: Mean
+    squares: Array  # Σ weight × (row − mean)²
+    n_counted: int  # rows whose weight is not zero
+
+
+def columns_of(blocks: Blocks) -> Columns:
+    def summarise(block: Block) -> Columns:
+        mean, squares = block_mean(block)[0], np.zeros(blocks.n_columns)
+        _add_squares(block.rows, block.weights, mean, squares)
+        return Columns(mean, squares, int(np.count_nonzero(block.weights)))
+
+    def merge(left: Columns, right: Columns) -> Columns:
+        squares = left.squares + right.squares + left.mean.gap_to(right.mean) ** 2
+        return Columns(merge_means(left.mean, right.mean), squares, left.n_counted + right.n_counted)
+
+    with np.errstate(invalid="ignore", over="ignore"):
+        columns = blocks.reduce(summarise, merge)
+        blocks.require_finite(total := columns.squares.sum())
+    blocks.require_measurable(total)
+    return columns
+
 
 def block_mean(block: Block) -> tuple[Mean, Array]:
     """The weighted mean, and each column's mean absolute distance from the origin."""
@@ -51,15 +93,20 @@ def merge_means(left: Mean, right: Mean) -> Mean:
     return Mean(left.origin, left.offset + left.distance_to(right) * (right.weight / (weight or 1)), weight)
 
 
-def centred_chunks(block: Block, mean: Mean, factors: Array, dtype: DTypeLike) -> Iterator[tuple[slice, Array]]:
-    """√weight × (row − mean) × factors, with the chunk's place in the table. Each chunk overwrites the last."""
+def centred_chunks(
+    block: Block, centring: Centring, dtype: DTypeLike, n_axes: int = _LEAST_CHUNK_ROWS
+) -> Iterator[tuple[slice, Array]]:
+    """√weight × (row − mean) × factors, with the chunk's place in the table. Each chunk overwrites the last.
+
+    Rows that meet only a few axes can go in shorter chunks.
+    """
     n_rows, n_columns = block.matrix.shape
-    length = max(_LEAST_CHUNK_ROWS, _CHUNK_BYTES // (n_columns * np.dtype(dtype).itemsize))
+    length = max(min(_LEAST_CHUNK_ROWS, 64 + 4 * n_axes), _CHUNK_BYTES // (n_columns * np.dtype(dtype).itemsize))
     length = math.ceil(n_rows / math.ceil(n_rows / length))
     buffer = np.empty((length, n_columns), dtype)
     for first in range(0, n_rows, length):
         chunk = buffer[: n_rows - first]
-        centre_rows(block.rows, block.weights, first, mean, factors, chunk)
+        centre_rows(block.rows, block.weights, first, centring, chunk)
         start = block.span.start + first
         yield slice(start, start + len(chunk)), chunk
 
@@ -80,15 +127,36 @@ def _add_deviations(rows: Rows, weights: Array, origin: Array, sums: Array, abso
 
 
 @kernel
-def centre_rows(rows: Rows, weights: Array, first: int, mean: Mean, factors: Array, out: Array) -> None:
-    """Fill `out` with √weight × (row − mean) × factors, from row `first` on."""
+def _add_squares(rows: Rows, weights: Array, mean: Mean, sums: Array) -> None:
     spanned = whole_spans(rows)
+    for row in range(rows.n_rows):
+        for column in range(0, spanned, SPAN):
+            values = _deviations(rows, row, column, mean)
+            store(sums, column, load(sums, column, SPAN) + values * weights[row] * values)
+        for column in range(spanned, rows.n_columns):
+            value = _deviation(rows, row, column, mean)
+            sums[column] += value * weights[row] * value
+
+
+@kernel
+def centre_rows(rows: Rows, weights: Array, first: int, centring: Centring, out: Array) -> None:
+    """Fill `out` with √weight × (row − mean) × factors, from row `first` on."""
+    spanned, (mean, factors) = whole_spans(rows), centring
     for line in range(len(out)):
         row = first + line
         root = math.sqrt(weights[row])
         for column in range(0, spanned, SPAN):
-            values = (entries(rows, row, column) - load(mean.origin, column, SPAN)) - load(mean.offset, column, SPAN)
+            values = _deviations(rows, row, column, mean)
             store(out, line * rows.n_columns + column, values * load(factors, column, SPAN) * root)
         for column in range(spanned, rows.n_columns):
-            value = (entry(rows, row, column) - mean.origin[column]) - mean.offset[column]
-            out[line, column] = value * factors[column] * root
+            out[line, column] = _deviation(rows, row, column, mean) * factors[column] * root
+
+
+@inline
+def _deviations(rows: Rows, row: int, column: int, mean: Mean) -> Lanes:
+    return (entries(rows, row, column) - load(mean.origin, column, SPAN)) - load(mean.offset, column, SPAN)
+
+
+@inline
+def _deviation(rows: Rows, row: int, column: int, mean: Mean) -> float:
+    return (entry(rows, row, column) - mean.origin[column]) - mean.offset[column]

@@ -1,6 +1,5 @@
 """The summary behind PCA: the weighted mean and the sums of centred products."""
 
-import operator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,7 +7,7 @@ from numpy.typing import DTypeLike
 
 from covey.blocks import Block, Blocks
 from covey.compute.rows import Array
-from covey.decomposition.centring import Mean, block_mean, centred_chunks, merge_means
+from covey.decomposition.centring import Centring, Columns, Mean, block_mean, centred_chunks, merge_means
 
 
 @dataclass(frozen=True)
@@ -18,6 +17,10 @@ class Moments:
     n_counted: int  # rows whose weight is not zero
     rounding: float  # of the products
     noise: float  # of the input; see `input_noise`
+
+    @property
+    def columns(self) -> Columns:
+        return Columns(self.mean, self.scatter.diagonal(), self.n_counted)
 
 
 def input_noise(dtype: DTypeLike) -> float:
@@ -32,7 +35,7 @@ def moments_of(blocks: Blocks, precision: DTypeLike) -> Moments:
         mean, spread = block_mean(block)
         # Powers of two bring every column near 1 without rounding, so that no float32 product overflows.
         units = np.ldexp(1.0, np.frexp(spread * np.sqrt(mean.weight / len(block.weights)))[1].clip(-500, 500))
-        scatter = _products(block, mean, 1 / units, precision)
+        scatter = block_products(block, Centring(mean, 1 / units), precision)
         scatter *= units
         scatter *= units[:, None]
         n_counted = int(np.count_nonzero(block.weights))
@@ -46,25 +49,33 @@ def moments_of(blocks: Blocks, precision: DTypeLike) -> Moments:
 
 
 def merge_moments(left: Moments, right: Moments) -> Moments:
-    """Chan, Golub and LeVeque's update. It reuses the memory of `left`."""
-    mean, scatter = merge_means(left.mean, right.mean), left.scatter
-    gap = left.mean.distance_to(right.mean) * np.sqrt(left.mean.weight / (mean.weight or 1) * right.mean.weight)
+    """It reuses the memory of `left`."""
+    scatter, gap = left.scatter, left.mean.gap_to(right.mean)
     scatter += right.scatter
     scatter += np.outer(gap, gap)
     rounding, noise = max(left.rounding, right.rounding), max(left.noise, right.noise)
-    return Moments(mean, scatter, left.n_counted + right.n_counted, rounding, noise)
+    return Moments(merge_means(left.mean, right.mean), scatter, left.n_counted + right.n_counted, rounding, noise)
 
 
-def scatter_along(blocks: Blocks, moments: Moments, axes: Array) -> Array:
-    """axesᵀ × scatter × axes, measured afresh from the rows: far more exact where the rows hardly vary."""
-    ones = np.ones(blocks.n_columns)
-    return blocks.reduce(lambda block: _products(block, moments.mean, ones, np.float64, axes), operator.iadd)
+def moments_without(whole: Moments, part: Moments) -> Moments | None:
+    """Those of the other rows, unless the subtraction would cost more than four bits."""
+    weight = whole.mean.weight - part.mean.weight
+    if weight * 16 < whole.mean.weight:
+        return None
+    offset = whole.mean.offset - whole.mean.distance_to(part.mean) * (part.mean.weight / weight)
+    mean = Mean(whole.mean.origin, offset, weight)
+    gap = mean.gap_to(part.mean)
+    scatter = whole.scatter - part.scatter - np.outer(gap, gap)
+    if (scatter.diagonal() * 16 < whole.scatter.diagonal()).any():
+        return None
+    return Moments(mean, scatter, whole.n_counted - part.n_counted, whole.rounding, whole.noise)
 
 
-def _products(block: Block, mean: Mean, factors: Array, precision: DTypeLike, axes: Array | None = None) -> Array:
-    size = len(factors) if axes is None else axes.shape[1]
+def block_products(block: Block, centring: Centring, precision: DTypeLike, axes: Array | None = None) -> Array:
+    """Of the centred columns, or of their scores along `axes`."""
+    size = len(centring.factors) if axes is None else axes.shape[1]
     scatter, product = np.zeros((size, size)), np.empty((size, size), precision)
-    for _, chunk in centred_chunks(block, mean, factors, precision):
+    for _, chunk in centred_chunks(block, centring, precision):
         scores = chunk if axes is None else chunk @ axes
         scatter += np.matmul(scores.T, scores, out=product)
     return scatter

@@ -1,136 +1,218 @@
-"""Exact principal axes: from the columns' products for a tall table, from the rows' products for a wide one."""
+"""The one decomposition behind PCA, PCR, CA, MCA and FAMD, by the route that suits the table's shape."""
 
-import operator
-from collections.abc import Callable
+import dataclasses
 from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple, Self
 
 import numpy as np
-import scipy.linalg
 
-from covey.blocks import Blocks, MemoryBlocks
+from covey.compute.memory import require_room
+from covey.compute.pool import run_all, thread_count
 from covey.compute.rows import Array
-from covey.decomposition.centring import Mean
-from covey.decomposition.moments import Moments, input_noise, moments_of, scatter_along
-from covey.decomposition.standardising import divisor_for, scales_for, weighted_copy
+from covey.decomposition.centring import Centring, Columns, Mean
+from covey.decomposition.eigen import EPSILON, Spectrum, n_resolved, refined, spectrum_of
+from covey.decomposition.lanczos import leading_spectrum
+from covey.decomposition.moments import Moments, input_noise
+from covey.decomposition.standardising import Scaling
+from covey.decomposition.table import Table
 
-# From the variances of all components, largest first, to how many to keep.
-Chooser = Callable[[Array], int]
+_TOLERANCES = {8: 1e-10, 4: 1e-6}  # of Lanczos' residuals, by the bytes in a cell; eigenvalues err by their square
+_CELLS_AT_ONCE = 2**19
 
-_EPSILON = float(np.finfo(np.float64).eps)
-_NEGLIGIBLE = 1e-24  # of the largest variance: what rounding leaves in an empty direction
+
+class Request(NamedTuple):
+    scaling: Scaling
+    wanted: float | None = None  # a count, a share of the variance, or all that have variance
+    rank: int | None = None  # if the table is known to have no more components than this
+
+
+class Standardisation(NamedTuple):
+    mean: Mean
+    n_counted: int
+    divisor: float  # from sums of squares to variances
+    scale: Array
+    spreads: Array  # the variances of the scaled columns
+
+    @classmethod
+    def of(cls, columns: Columns, scaling: Scaling) -> "Standardisation":
+        divisor, scale = scaling(columns)
+        return cls(columns.mean, columns.n_counted, divisor, scale, columns.squares / divisor / scale**2)
+
+    @property
+    def centring(self) -> Centring:
+        """With it, ZᵀZ is the covariance matrix."""
+        return Centring(self.mean, 1 / (self.scale * np.sqrt(self.divisor)))
 
 
 @dataclass(frozen=True)
 class Decomposition:
-    mean: Mean
-    n_counted: int
-    divisor: float  # from sums of squares to variances
-    column_variances: Array  # before scaling
-    scale: Array
+    columns: Standardisation
     variances: Array  # of the kept components; 0 beyond the rank
-    variance_left: float
     axes: Array  # as rows
+    dropped: Array  # the variances of the next components, as far as they are known
+    variance_left: float
     moments: Moments | None = None  # of a tall table
 
+    def first(self, count: int) -> Self:
+        kept, dropped = np.split(self.variances, [count])
+        left, dropped = self.variance_left + dropped.sum(), np.append(dropped, self.dropped)
+        return dataclasses.replace(self, variances=kept, axes=self.axes[:count], dropped=dropped, variance_left=left)
 
-def decompose_tall(
-    moments: Moments, blocks: Blocks | None, *, scale: bool, choose: Chooser, most: int | None
-) -> Decomposition:
-    """`blocks` are the rows behind `moments`, if they can be read again. `most` is what `choose` will say, if known."""
-    divisor = divisor_for(moments.mean.weight, moments.n_counted)
-    column_variances = np.diag(moments.scatter) / divisor
-    scales = scales_for(column_variances, scale)
-    factors = 1 / (scales * np.sqrt(divisor))
-    varying = np.flatnonzero(column_variances)
 
-    def covariance_along(axes: Array) -> Array:
-        axes = axes * factors[:, None]
-        return axes.T @ moments.scatter @ axes if blocks is None else scatter_along(blocks, moments, axes)
+def decompose(table: Table, request: Request) -> Decomposition:
+    """Call it with BLAS held to one thread."""
+    size, wanted = min(table.n_counted, table.n_columns), request.wanted or 0
+    if is_by_lanczos(table, request):
+        return _decompose_leading(table, request, int(wanted))
+    advice = "; ask for only a few components"
+    is_tall = table.n_counted > table.n_columns
+    require_room(6 * size**2 + (0 if is_tall else int(wanted // 1 or size) * table.n_columns), "The axes", advice)
+    return decompose_moments(table.moments(table.dtype), table, request) if is_tall else _decompose_wide(table, request)
 
-    # A constant column is an axis by itself, after all the others.
-    variances, axes = np.zeros(len(scales)), np.zeros_like(moments.scatter)
-    covariance = (moments.scatter * factors * factors[:, None])[varying][:, varying]
-    values, vectors = _leading_eigen(covariance, most, moments.rounding)
-    variances[: len(values)], axes[varying, : len(values)] = values, vectors
-    axes[column_variances == 0, range(len(varying), len(scales))] = 1
 
-    # Eigenvalues are exact only beside the largest. So decompose the faint directions again, on their own.
-    # The first dropped one is needed too, for the variance that is left over.
-    first, needed, floor = 0, min(choose(variances) + 1, len(varying)), _NEGLIGIBLE * variances[0]
-    while first < needed and (largest := variances[first]) > floor:
-        first += _n_resolved(variances[first:], moments.rounding)
-        if first >= needed:
-            break
-        if blocks is not None and moments.rounding > _EPSILON:
-            return decompose_tall(moments_of(blocks, np.float64), blocks, scale=scale, choose=choose, most=most)
-        # This much of the last resolved component may have leaked into the faint directions.
-        floor = max(floor, (30 * _EPSILON) ** 2 * largest * (largest / variances[first - 1]))
-        faint = slice(first, len(varying))
-        variances[faint], rotation = _eigen(covariance_along(axes[:, faint]))
-        axes[:, faint] = axes[:, faint] @ rotation
+def is_by_lanczos(table: Table, request: Request) -> bool:
+    """Whether so few components are wanted that passes over the rows cost less than a matrix of products."""
+    size, wanted = min(table.n_counted, table.n_columns), request.wanted or 0
+    return wanted >= 1 and size >= (500 + 10 * wanted if table.is_sparse else 1000 + 40 * wanted)
 
-    noise = max(moments.noise, 100 * moments.rounding if blocks is None else 0)
-    variances, order = _ranked(variances, axes.T, column_variances / scales**2, noise, floor)
-    kept, dropped = np.split(order, [choose(variances[order])])
-    left = variances[dropped].sum() if len(values) == len(varying) else covariance.trace() - variances[kept].sum()
-    axes = _with_fixed_signs(axes.T[kept], moments.rounding)
-    return Decomposition(
-        moments.mean, moments.n_counted, divisor, column_variances, scales, variances[kept], left, axes, moments
+
+def decompose_moments(moments: Moments, table: Table | None, request: Request) -> Decomposition:
+    """From the columns' products. `table` has the rows behind them, if they can be read again."""
+    columns = Standardisation.of(moments.columns, request.scaling)
+    centring, varying = columns.centring, np.flatnonzero(columns.spreads)
+    covariance = moments.scatter * centring.factors * centring.factors[:, None]
+    size, all_vary = len(covariance), len(varying) == len(covariance)
+
+    def among_all(vectors: Array) -> Array:
+        axes = np.zeros((size, vectors.shape[1]))
+        axes[varying] = vectors
+        return axes
+
+    def covariance_along(vectors: Array) -> Array:
+        axes = among_all(vectors)
+        return axes.T @ covariance @ axes if table is None else table.scatter_along(centring, axes)
+
+    rank = min(len(varying), request.rank or size)
+    spectrum, needed = _spectrum(
+        covariance if all_vary else covariance[varying][:, varying], request, rank, moments.rounding
     )
+    if n_resolved(spectrum.variances, moments.rounding) < needed:
+        if table is not None and moments.rounding > EPSILON:
+            return decompose_moments(table.moments(np.float64), table, request)
+        spectrum = refined(spectrum, needed, moments.rounding, covariance_along)
+
+    variances, axes = spectrum.variances, spectrum.vectors.T
+    if not all_vary:  # a constant column is an axis by itself, after all the others
+        constant = np.flatnonzero(columns.spreads == 0)[: size * spectrum.is_whole]
+        variances = np.append(variances, np.zeros(len(constant)))
+        axes = np.vstack([among_all(spectrum.vectors).T, np.arange(size) == constant[:, None]])
+    noise = max(moments.noise, 100 * moments.rounding if table is None else 0)
+    variances, order = _ranked(variances, axes, columns.spreads, noise, spectrum.floor)
+    variances[rank:] = 0
+    axes = axes[order[: _how_many(request.wanted, variances)]]
+    result = _finished(columns, variances, axes, spectrum.is_whole, moments.rounding, 1)
+    return dataclasses.replace(result, moments=moments)
 
 
-def decompose_wide(blocks: Blocks, *, scale: bool, choose: Chooser, n_jobs: int | None) -> Decomposition:
-    """For at most as many rows as columns. It needs a float64 copy of the table, but no p × p matrix."""
-    centred, mean, column_variances, scales = weighted_copy(blocks, scale=scale)
-    divisor = divisor_for(mean.weight, blocks.n_counted)
-    columns = MemoryBlocks(centred.T, width=len(centred), n_jobs=n_jobs)
-    squares, row_axes = _eigen(columns.reduce(lambda block: block.matrix.T @ block.matrix, operator.iadd))
-    variances = squares[:-1] / divisor  # centring uses up one dimension
-    n_kept = choose(variances)
-    if variances[0] > 0 and _n_resolved(variances, _EPSILON) >= n_kept:
-        axes, recipe = np.empty((n_kept, blocks.n_columns)), (row_axes[:, :n_kept] / np.sqrt(squares[:n_kept])).T
-        columns.map(lambda block: np.matmul(recipe, block.matrix.T, out=axes[:, block.span]))
-    else:
-        vectors, singular_values, _ = np.linalg.svd(centred.T, full_matrices=False)
-        variances, axes = singular_values[:-1] ** 2 / divisor, vectors.T[:-1]
-        noise, floor = input_noise(blocks.dtype), _NEGLIGIBLE * variances[0]
-        variances, order = _ranked(variances, axes, column_variances / scales**2, noise, floor)
-        variances = variances[order]
-        axes = axes[order[: choose(variances)]]
-    axes = _with_fixed_signs(axes, _EPSILON)
-    variances, dropped = np.split(variances, [len(axes)])
-    return Decomposition(mean, blocks.n_counted, divisor, column_variances, scales, variances, dropped.sum(), axes)
+def _decompose_wide(table: Table, request: Request) -> Decomposition:
+    """From the rows' products, for at most as many rows as columns."""
+    columns = Standardisation.of(table.columns(), request.scaling)
+    table, centring = table.counted(), columns.centring
+    rank = min(table.n_rows - 1, request.rank or table.n_rows)  # centring uses up one dimension
+
+    def products_along(vectors: Array) -> Array:
+        axes = table.combine(centring, vectors.T)
+        return axes @ axes.T
+
+    spectrum, needed = _spectrum(table.row_products(centring), request, rank, EPSILON)
+    spectrum = refined(spectrum, needed, EPSILON, products_along)
+    spectrum.variances[rank:] = 0
+    return _from_row_side(table, columns, spectrum, request.wanted, EPSILON)
 
 
-def _eigen(symmetric: Array) -> tuple[Array, Array]:
-    values, vectors = np.linalg.eigh(symmetric)
-    return np.maximum(values[::-1], 0), vectors[:, ::-1]
+def _decompose_leading(table: Table, request: Request, count: int) -> Decomposition:
+    """A few components of a large table, without either matrix of products."""
+    table = table.for_many_passes()
+    columns = Standardisation.of(table.columns(), request.scaling)
+    table, centring = table.counted(), columns.centring
+    tolerance, rounding = _TOLERANCES[table.dtype.itemsize], float(np.finfo(table.dtype).eps)
+
+    def row_products_times(vectors: Array) -> Array:
+        return table.times(centring, table.combine(centring, vectors.T).T)
+
+    # Beside a dense table, the basis is small on either side.
+    if table.is_sparse and table.n_rows < table.n_columns:
+        spectrum = leading_spectrum(row_products_times, table.n_rows, count, tolerance)
+        return _from_row_side(table, columns, spectrum, count, rounding)
+    spectrum = leading_spectrum(partial(table.scatter_times, centring), table.n_columns, count, tolerance)
+    axes = spectrum.vectors.T
+    variances, order = _ranked(spectrum.variances, axes, columns.spreads, input_noise(table.dtype), spectrum.floor)
+    return _finished(columns, variances, axes[order], False, rounding, table.n_jobs)
 
 
-def _leading_eigen(covariance: Array, most: int | None, rounding: float) -> tuple[Array, Array]:
-    """Only `most` + 1 eigenpairs, where that saves time and they need no refining; otherwise all."""
-    size = len(covariance)
-    if most is not None and size >= 20 * (most + 1):
-        values, vectors = scipy.linalg.eigh(covariance, subset_by_index=(size - most - 1, size - 1))
-        if len(values) > most and _n_resolved(values[::-1], rounding) > most:
-            return values[::-1], vectors[:, ::-1]
-    return _eigen(covariance)
+def _spectrum(products: Array, request: Request, rank: int, rounding: float) -> tuple[Spectrum, int]:
+    """With how many of its variances must be exact. The first dropped one is among them, for what is left over."""
+    wanted = request.wanted or len(products)
+    spectrum = spectrum_of(products, int(wanted) + 1 if wanted >= 1 else len(products), rounding)
+    return spectrum, rank and min(rank, _how_many(wanted, spectrum.variances) + 1)
 
 
-def _n_resolved(variances: Array, rounding: float) -> int:
-    """How many keep 60% of their digits beside the first."""
-    return int(np.count_nonzero(variances >= variances[0] * rounding**0.4))
+def _from_row_side(
+    table: Table, columns: Standardisation, spectrum: Spectrum, wanted: float | None, rounding: float
+) -> Decomposition:
+    variances = np.where(spectrum.variances > spectrum.floor, spectrum.variances, 0)
+    count = _how_many(wanted, variances)
+    recipe = spectrum.vectors[:, :count] / np.sqrt(np.where(variances[:count] > 0, variances[:count], 1))
+    axes = table.combine(columns.centring, recipe.T)
+    if variances[0] == 0 or n_resolved(variances, EPSILON) < count:
+        # A faint axis holds a trace of the strong ones, and an empty one is yet to be chosen.
+        axes = np.linalg.qr(axes.T)[0].T
+        variances[:count], order = _ranked(variances[:count], axes, columns.spreads, input_noise(table.dtype), 0)
+        axes = axes[order[: _how_many(wanted, variances)]]
+    return _finished(columns, variances, axes, spectrum.is_whole, rounding, table.n_jobs)
+
+
+def _how_many(wanted: float | None, variances: Array) -> int:
+    if wanted is None:
+        return max(1, int(np.count_nonzero(variances)))
+    if wanted >= 1:
+        return int(wanted)
+    # A share that is met exactly, but for rounding, is met.
+    running = variances.cumsum()
+    return int(np.searchsorted(running, (wanted - 1e-12) * running[-1])) + 1
 
 
 def _ranked(variances: Array, axes: Array, spreads: Array, noise: float, floor: float) -> tuple[Array, Array]:
-    """The variances, with 0 for those that rounding alone could have made, and their order from the largest down."""
-    variances = np.where(variances <= np.maximum(floor, noise * np.square(axes) @ spreads), 0, variances)
-    return variances, np.argsort(-variances, kind="stable")
+    """The variances from the largest down, with 0 for those that rounding alone could have made, and their order."""
+    if variances.min() > max(floor, noise * spreads.max()):
+        order = np.argsort(-variances, kind="stable")
+        return variances[order], order
+    variances = np.where(variances <= np.maximum(floor, noise * (np.square(axes) @ spreads)), 0, variances)
+    order = np.argsort(-variances, kind="stable")
+    return variances[order], order
 
 
-def _with_fixed_signs(axes: Array, rounding: float) -> Array:
-    """Make each axis's largest loading positive; of loadings that tie but for rounding, the first."""
-    largest = np.maximum(axes.max(axis=1), -axes.min(axis=1))[:, None] * (1 - rounding**0.5)
-    leaders = ((axes >= largest) | (axes <= -largest)).argmax(axis=1)
-    axes *= np.sign(axes[range(len(axes)), leaders])[:, None]
-    return axes
+def _finished(
+    columns: Standardisation, variances: Array, axes: Array, is_whole: bool, rounding: float, n_jobs: int | None
+) -> Decomposition:
+    kept, dropped = variances[: len(axes)], variances[len(axes) :]
+    left = dropped.sum() if is_whole or kept[-1] == 0 else max(0, columns.spreads.sum() - kept.sum())
+    axes, step = np.ascontiguousarray(axes), -(-_CELLS_AT_ONCE // axes.shape[1])
+    parts = [axes[first : first + step] for first in range(0, len(axes), step)]
+    run_all(partial(fix_signs, rounding=rounding), parts, thread_count(n_jobs))
+    return Decomposition(columns, kept, axes, dropped, float(left))
+
+
+def fix_signs(axes: Array, rounding: float) -> Array:
+    """Make each axis's largest loading positive; of loadings that tie but for rounding, the first.
+
+    Returns the signs that the axes were multiplied by.
+    """
+    highest, lowest = axes.max(axis=1), -axes.min(axis=1)
+    leading = np.maximum(highest, lowest) * (1 - rounding**0.5)
+    signs = np.where(highest >= lowest, 1.0, -1.0)
+    for axis in np.flatnonzero(np.minimum(highest, lowest) >= leading):
+        signs[axis] = np.sign(axes[axis, (np.abs(axes[axis]) >= leading[axis]).argmax()]) or 1
+    axes *= signs[:, None]
+    return signs

@@ -1,53 +1,34 @@
-"""Centred and scaled copies of a table."""
+"""How sums of squares become variances, and what the columns are divided by."""
 
-from typing import NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
-from covey.blocks import Block, Blocks, MemoryBlocks
+from covey.blocks import MemoryBlocks
 from covey.compute.rows import Array
-from covey.decomposition.centring import Mean, block_mean, centre_rows, merge_means
+from covey.decomposition.centring import Columns, columns_of
+
+# It gives the divisor of the sums of squares, and the scale of each column.
+Scaling = Callable[[Columns], tuple[float, Array]]
 
 
-class Standardised(NamedTuple):
-    rows: Array  # √weight × (row − mean) / scale, in float64, without the rows whose weight is zero
-    mean: Mean
-    column_variances: Array
-    scale: Array
+def sample_scaling(columns: Columns, *, scale: bool) -> tuple[float, Array]:
+    """The divisor is the total weight − 1, as for repeated rows.
+
+    Weights too small to be counts are first scaled to a mean of 1.
+    """
+    weight = columns.mean.weight
+    divisor = weight - weight / max(weight, columns.n_counted) or 1.0
+    return divisor, deviations(columns.squares / divisor) if scale else np.ones(len(columns.squares))
 
 
-def divisor_for(weight: float, n_counted: int) -> float:
-    """Total weight − 1, as for repeated rows. Weights too small to be counts are first scaled to a mean of 1."""
-    return weight - weight / max(weight, n_counted)
-
-
-def scales_for(column_variances: Array, scale: bool) -> Array:
+def deviations(variances: Array) -> Array:
     """What to divide the columns by. A constant column is left as it is."""
-    return np.sqrt(np.where(scale & (column_variances > 0), column_variances, 1))
-
-
-def weighted_copy(blocks: Blocks, *, scale: bool) -> Standardised:
-    with np.errstate(invalid="ignore", over="ignore"):
-        mean = blocks.reduce(lambda block: block_mean(block)[0], merge_means)
-    blocks.require_finite(mean.offset)
-    rows, ones = np.empty((blocks.n_rows, blocks.n_columns)), np.ones(blocks.n_columns)
-
-    def fill(block: Block) -> Array:
-        centre_rows(block.rows, block.weights, 0, mean, ones, rows[block.span])
-        return block.weights > 0
-
-    counted = blocks.reduce(fill, np.append)
-    rows = rows if counted.all() else rows[counted]
-    column_variances = np.einsum("ij,ij->j", rows, rows) / (divisor_for(mean.weight, blocks.n_counted) or 1)
-    blocks.require_finite(column_variances)
-    blocks.require_measurable(column_variances.sum())
-    scales = scales_for(column_variances, scale)
-    if scale:
-        rows /= scales
-    return Standardised(rows, mean, column_variances, scales)
+    return np.sqrt(np.where(variances > 0, variances, 1))
 
 
 def standardise(matrix: Array, weights: Array | None) -> tuple[Array, Array, Array]:
     """The z-scores of R's `scale`, with the means and standard deviations."""
-    _, mean, _, scales = weighted_copy(MemoryBlocks(matrix, weights), scale=True)
-    return (matrix - mean.value) / scales, mean.value, scales
+    columns = columns_of(MemoryBlocks(matrix, weights))
+    _, scales = sample_scaling(columns, scale=True)
+    return (matrix - columns.mean.value) / scales, columns.mean.value, scales

@@ -1,6 +1,5 @@
 """A mixed table as coordinates for Gower's dissimilarity."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,8 +8,8 @@ import polars as pl
 
 from covey.compute.rows import Array
 from covey.errors import InputError, RowsError
+from covey.tables.categories import level_texts, refuse_numbers_as_text, warn_of_unseen
 from covey.tables.frames import as_mixed_frame
-from covey.text import counted, quoted
 
 _PATTERNS_AT_ONCE = 256
 
@@ -99,34 +98,17 @@ def _range(values: Array) -> _Range:
     return _Range(low, np.fmax.reduce(values) - low or 1.0)
 
 
-def _texts(column: pl.Series) -> pl.Series:
-    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
-        raise InputError(f"Column {column.name!r} holds neither numbers nor text.")
-    # One missing cell turns the levels 1 and 2 into 1.0 and 2.0.
-    return column.alias("").cast(pl.String).str.replace(r"^(-?\d+)\.0$", "${1}")
-
-
 def _levels(column: pl.Series) -> list[str]:
-    levels = _texts(column).drop_nulls().unique(maintain_order=True)
+    levels = level_texts(column).drop_nulls().unique(maintain_order=True)
     if column.dtype == pl.String:
-        # Whole numbers as text are a common way to mark categories; anything else of the kind is likely a slip.
-        numbers = levels.cast(pl.Float64, strict=False)
-        is_mostly_numbers = 2 * numbers.count() > len(levels)
-        if is_mostly_numbers and ((numbers != numbers.floor()).any() or (numbers.has_nulls() and len(levels) > 10)):
-            strays = levels.filter(numbers.is_null()).to_list()
-            raise InputError(
-                f"Column {column.name!r} holds numbers as text{f', beside {quoted(strays)}' * bool(strays)}; "
-                "convert it to numbers, or to the categorical type if its values are levels."
-            )
+        refuse_numbers_as_text(column.name, levels)
     return levels.to_list()
 
 
 def _codes(column: pl.Series, levels: list[str]) -> Array:
     """A level that the fit did not see matches none."""
-    texts = _texts(column)
+    texts = level_texts(column)
     codes = texts.cast(pl.Enum(levels), strict=False).to_physical().cast(pl.Float64).to_numpy()
     unseen = np.isnan(codes) & texts.is_not_null().to_numpy()
-    if unseen.any():
-        count = counted(int(unseen.sum()), "value")
-        warnings.warn(f"Column {column.name!r} has {count} that the fit did not see; they match no row.", stacklevel=2)
+    warn_of_unseen(column.name, int(unseen.sum()))
     return np.where(unseen, -1, codes)

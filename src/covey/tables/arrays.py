@@ -6,6 +6,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 from sklearn.utils import check_array
 
 from covey.errors import InputError
@@ -36,6 +37,31 @@ def as_matrix(table: Any) -> tuple[NDArray[Any], list[str] | None]:
     if not len(matrix):
         raise InputError("The table is empty: it has no rows.")
     return matrix, names
+
+
+def as_csr(table: Any) -> Any:
+    """A SciPy sparse `table` as a CSR array of floats, with sound indices, no cell twice and only finite values."""
+    if table.ndim != 2 or 0 in table.shape or table.dtype.kind not in "biuf":
+        raise InputError(f"X must be a table of real numbers, not {table.dtype} of shape {table.shape}.")
+    try:
+        if table.format in ("csr", "csc"):  # SciPy trusts their indices, even to convert them
+            type(table)(table).check_format(full_check=True)
+        csr = csr_array(table, dtype=table.dtype if table.dtype in _FLOATS else np.float64)
+    except ValueError as error:
+        raise InputError(f"The sparse matrix is damaged: {error}.") from None
+    if not csr.has_canonical_format:
+        csr = csr.copy()
+        csr.sum_duplicates()
+    if not (is_finite := np.isfinite(csr.data)).all():
+        place = is_finite.argmin()
+        row = np.searchsorted(csr.indptr, place, side="right") - 1
+        raise InputError(describe_bad_cell(csr.data[place], int(csr.indices[place]), int(row)))
+    return csr
+
+
+def describe_bad_cell(value: float, column: str | int, row: int) -> str:
+    what = "a missing value (NaN)" if np.isnan(value) else "an infinite value"
+    return f"Column {column!r} has {what} in row {row} (counting from 0); fill or drop it."
 
 
 def as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:

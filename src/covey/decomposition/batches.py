@@ -1,0 +1,35 @@
+"""What `PCA.partial_fit` keeps of the rows that it has seen."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from covey.compute.rows import Array
+from covey.decomposition.dense import DenseTable
+from covey.decomposition.moments import Moments, merge_moments
+from covey.decomposition.table import Table
+
+
+class HeldRows(NamedTuple):
+    """The rows themselves, for as long as they are smaller than their moments."""
+
+    matrix: Array
+    weights: Array
+
+    @classmethod
+    def none(cls, n_columns: int) -> "HeldRows":
+        return cls(np.empty((0, n_columns)), np.empty(0))
+
+
+def with_batch(seen: Moments | HeldRows, batch: Table) -> Moments | HeldRows:
+    # Float64 products whatever the input, since these rows cannot be read again to refine faint components.
+    if isinstance(seen, Moments):
+        return merge_moments(batch.moments(np.float64), seen)
+    if len(seen.matrix) + batch.n_counted <= batch.n_columns:
+        batch.columns()  # for its check of the cells
+        batch = batch.counted()
+        weights = np.ones(batch.n_rows) if batch.weights is None else batch.weights
+        return HeldRows(np.vstack([seen.matrix, batch.take(slice(None))]), np.append(seen.weights, weights))
+    if not len(seen.matrix):
+        return batch.moments(np.float64)
+    return with_batch(DenseTable(*seen, n_jobs=batch.n_jobs).moments(np.float64), batch)

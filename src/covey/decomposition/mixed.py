@@ -1,0 +1,285 @@
+"""MCA and FAMD: one analysis of numbers and indicators, in which the two differ by a scale."""
+
+from abc import abstractmethod
+from typing import Any, Self, final
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from covey.compute.pool import single_threaded_blas
+from covey.compute.rows import Array
+from covey.decomposition import notes
+from covey.decomposition.centring import Columns
+from covey.decomposition.coding import Coding, MixedCells
+from covey.decomposition.correspondence import Correspondence
+from covey.decomposition.inputs import require_two_rows, wanted_components
+from covey.decomposition.projection import ratio
+from covey.decomposition.solvers import Decomposition, Request
+from covey.decomposition.sparse import SparseTable
+from covey.decomposition.standardising import deviations
+from covey.decomposition.table import Table
+from covey.errors import InputError, TooLargeError
+from covey.summary import LabelledTable, Summary
+from covey.tables.arrays import as_weights
+from covey.tables.categories import Numbers, level_name
+from covey.text import counted, distinct, quoted
+
+_MOST_FOR_ALL = 5000  # dimensions; all of more would take minutes, and mostly come from a column of identifiers
+_RARE = 0.02
+
+
+class _MixedAnalysis(Correspondence):
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """A weight counts its row that many times."""
+        self._fit(X, sample_weight)
+        return self
+
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
+        cells, table = self._fit(X, sample_weight)
+        return self._scores(table if sample_weight is None else self._coded(cells))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.categorical = tags.input_tags.string = True
+        return tags
+
+    @abstractmethod
+    def _cells(self, X: Any) -> MixedCells: ...
+
+    @abstractmethod
+    def _unit(self, coding: Coding) -> int:
+        """What the inertia is divided by."""
+
+    @abstractmethod
+    def _place_categories(self, table: SparseTable, result: Decomposition) -> None: ...
+
+    def _check(self, cells: MixedCells) -> None:
+        """Refuse columns that the method does not take."""
+
+    def _fit(self, X: Any, sample_weight: Any) -> tuple[MixedCells, SparseTable]:
+        cells = self._cells(X)
+        self._check(cells)
+        weights = as_weights(sample_weight, cells.n_rows)
+        n_rows = cells.n_rows if weights is None else int(np.count_nonzero(weights))
+        require_two_rows(type(self).__name__, n_rows)
+        coding = Coding.of(cells, weights, self.n_jobs)
+        request, table = self._request(cells, coding, n_rows), coding.table(cells, weights, self.n_jobs)
+        result = self._decompose(table, request)
+        self._check_columns(X, cells, reset=True)
+
+        self._keep(result)
+        self._coding, self.n_samples_, names = coding, n_rows, [column.name for column in cells.columns]
+        self._n_missing = {
+            column.name: int(np.isnan(column.values).sum()) for column in cells.columns if isinstance(column, Numbers)
+        }
+        self.categories_ = [(names[place], level) for place, levels in coding.levels.items() for level in levels]
+        self.category_names_ = np.array(distinct([level_name(*key) for key in self.categories_]), dtype=object)
+        self._indicators = slice(len(coding.numeric), None)
+        self._shares = result.columns.mean.value[self._indicators]
+        self.category_masses_ = self._shares / max(len(coding.levels), 1)
+        self.category_contributions_ = self._contributions()[self._indicators]
+        self._place_categories(table, result)
+
+        # A column's part of a dimension is that of its indicators together.
+        self.column_contributions_ = np.zeros((cells.n_columns, self.n_components_))
+        owners = np.repeat(
+            [*coding.numeric, *coding.levels], [1] * len(coding.numeric) + np.diff(coding.firsts).tolist()
+        )
+        np.add.at(self.column_contributions_, owners, self._contributions())
+        self.column_eta2_ = self.column_contributions_ * self.eigenvalues_ * (self._unit(coding) / 100)
+        spreads = np.bincount(owners, result.columns.spreads, cells.n_columns)
+        self.constant_columns_ = np.array(names, dtype=object)[spreads == 0]
+        return cells, table
+
+    def _request(self, cells: MixedCells, coding: Coding, n_rows: int) -> Request:
+        n_numeric, n_coded, unit = len(coding.numeric), coding.firsts[-1], self._unit(coding)
+        if (rank := min(n_rows - 1, n_coded - len(coding.levels))) == 0:
+            raise InputError("Every column is the same in every row, so there is nothing to analyse.")
+        parts = [counted(n_numeric, "numeric column")] * bool(n_numeric)
+        parts += [f"{counted(n_coded - n_numeric, 'level')} in {counted(len(coding.levels), 'column')}"] * bool(
+            coding.levels
+        )
+        size = counted(n_rows, "row") if rank == n_rows - 1 else " and ".join(parts)
+        wanted = wanted_components(self.n_components, rank, size)
+        if (wanted if isinstance(wanted, int) else rank) > _MOST_FOR_ALL and coding.levels:
+            place, levels = max(coding.levels.items(), key=lambda item: len(item[1]))
+            raise TooLargeError(
+                f"The table has {rank:,} dimensions, and at most {_MOST_FOR_ALL:,} can be kept: ask for a few, or "
+                f"leave out {cells.columns[place].name!r}, which has {len(levels):,} levels."
+            )
+
+        def scaling(columns: Columns) -> tuple[float, Array]:
+            variances = np.append(columns.squares[:n_numeric] / columns.mean.weight, columns.mean.value[n_numeric:])
+            return columns.mean.weight, deviations(variances * unit)
+
+        return Request(scaling, wanted, rank)
+
+    def _rows(self, X: Any) -> Table:
+        cells = self._cells(X)
+        self._check_columns(X, cells, reset=False)
+        return self._coded(cells)
+
+    def _coded(self, cells: MixedCells) -> SparseTable:
+        return self._coding.table(cells, None, self.n_jobs)
+
+    def _column_table(self, measure: str) -> LabelledTable:
+        title = f"Columns: {measure} and contributions in %"
+        return notes.points_table(
+            title, self._column_names(), self._names(), self.column_eta2_, self.column_contributions_
+        )
+
+    def _notes(self) -> list[str]:
+        remarks = notes.notes_on_constants(self.constant_columns_.tolist())
+        if gappy := [name for name, count in self._n_missing.items() if count]:
+            cells = counted(sum(self._n_missing.values()), "missing number")
+            remarks.append(f"Given the mean of their column: {cells}, in {quoted(gappy)}.")
+        if gappy := [column for column, level in self.categories_ if level is None]:
+            remarks.append(f"Missing cells form a level of their own in {quoted(gappy)}.")
+        parts = self.category_contributions_[:, :2] * (self._shares < _RARE)[:, None]
+        if parts.sum(axis=0).max(initial=0) > 50:
+            rare = quoted(
+                self.category_names_[
+                    np.argsort(-parts.max(axis=1))[: np.count_nonzero(parts.max(axis=1) > 5) or 3]
+                ].tolist()
+            )
+            remarks.append(
+                f"Rare levels make most of a leading dimension, above all {rare}. Pool them, or leave them out."
+            )
+        return remarks + self._notes_on_ties()
+
+
+@final
+class MCA(_MixedAnalysis):
+    """Multiple correspondence analysis: CA of the indicators of categorical columns, without any correction.
+
+    Columns hold text, true and false, or are typed as categories. A missing cell is a level of its own.
+
+    Parameters
+    ----------
+    n_components : int, float or None
+        How many dimensions to keep, or the share of the inertia that they must reach. None keeps all that have any.
+    n_jobs : int or None
+        Threads. None takes the CPUs that the process may use, at most OMP_NUM_THREADS.
+
+    Attributes
+    ----------
+    eigenvalues_, explained_variance_ratio_ : each dimension's inertia, and its share of `total_inertia_`
+    categories_, category_names_ : (column, level) pairs, with None for missing; and distinct names "column=level"
+    category_masses_, category_coordinates_, category_contributions_, category_cos2_ : contributions are in percent
+    column_eta2_, column_contributions_ : for each column of X, the share of each dimension's variance that lies
+        between its levels, and their contributions together
+    constant_columns_ : names of the columns with one level, which are set aside
+    """
+
+    def summary(self) -> Summary:
+        """The tables "inertia", "columns" and "categories", with notes."""
+        check_is_fitted(self)
+        n_columns = len(self._coding.levels)
+        size = f"{counted(n_columns, 'column')} with {counted(len(self.categories_), 'level')}"
+        tables = {
+            "inertia": self._inertia_table(),
+            "columns": self._column_table("η²"),
+            "categories": self._category_table("Categories"),
+        }
+        line = (
+            f"Total inertia {self.total_inertia_:.4g}. Shares are always small in MCA; "
+            f"a dimension says more than a single column if its eigenvalue is above {1 / n_columns:.3g}."
+        )
+        return Summary(f"MCA of {counted(self.n_samples_, 'row')} and {size}.", tables, self._notes(), [line])
+
+    def _cells(self, X: Any) -> MixedCells:
+        is_text = isinstance(X, np.ndarray) and X.dtype.kind == "U"  # here digits are surely meant as levels
+        return MixedCells.of(X.astype(object) if is_text else X, self.n_jobs)
+
+    def _check(self, cells: MixedCells) -> None:
+        numeric = [c.name for c in cells.columns if isinstance(c, Numbers) and not np.isnan(c.values).all()]
+        if numeric:
+            raise InputError(
+                f"MCA takes only categories, and there are numbers in {quoted(numeric)}: "
+                "use FAMD, or if the numbers are codes, convert them to text or the categorical type."
+            )
+
+    def _unit(self, coding: Coding) -> int:
+        return len(coding.levels)
+
+    def _place_categories(self, table: SparseTable, result: Decomposition) -> None:
+        axes = self.components_.T[self._indicators]
+        self.category_coordinates_ = axes * np.sqrt(self.eigenvalues_ / self.category_masses_[:, None])
+        self.category_cos2_ = np.square(self._correlations()[self._indicators])
+
+
+@final
+class FAMD(_MixedAnalysis):
+    """Factor analysis of mixed data: PCA of the scaled numbers and MCA of the categories, in one.
+
+    Integers are numbers unless they are typed as categories. A missing number is the mean of its column, and a
+    missing category is a level of its own.
+
+    Parameters
+    ----------
+    n_components : int, float or None
+        How many dimensions to keep, or the share of the inertia that they must reach. None keeps all that have any.
+    n_jobs : int or None
+        Threads. None takes the CPUs that the process may use, at most OMP_NUM_THREADS.
+
+    Attributes
+    ----------
+    numeric_names_, numeric_correlations_, numeric_contributions_, numeric_cos2_ : for the numeric columns
+
+    The others are those of `MCA`, but a category lies at the mean of its rows, and `column_eta2_` is r² for numbers.
+    """
+
+    @property
+    def numeric_names_(self) -> Array:
+        return np.array(self._column_names(), dtype=object)[self._coding.numeric]
+
+    @property
+    def numeric_correlations_(self) -> Array:
+        return self._correlations()[: len(self._coding.numeric)]
+
+    @property
+    def numeric_contributions_(self) -> Array:
+        return self._contributions()[: len(self._coding.numeric)]
+
+    @property
+    def numeric_cos2_(self) -> Array:
+        return np.square(self.numeric_correlations_)
+
+    def summary(self) -> Summary:
+        """The tables "inertia", "columns", and where there are any, "numbers" and "categories", with notes."""
+        check_is_fitted(self)
+        tables = {"inertia": self._inertia_table(), "columns": self._column_table("r² or η²")}
+        if self._coding.numeric:
+            tables["numbers"] = notes.points_table(
+                "Numbers: correlations, contributions in % and cos²",
+                *(self.numeric_names_.tolist(), self._names()),
+                *(self.numeric_correlations_, self.numeric_contributions_, self.numeric_cos2_),
+            )
+        if self.categories_:
+            tables["categories"] = self._category_table("Categories")
+        size = f"{len(self._coding.numeric):,} numeric and {counted(len(self._coding.levels), 'categorical column')}"
+        return Summary(f"FAMD of {counted(self.n_samples_, 'row')}, {size}.", tables, self._notes())
+
+    def _cells(self, X: Any) -> MixedCells:
+        return MixedCells.of(X, self.n_jobs)
+
+    def _unit(self, coding: Coding) -> int:
+        return 1
+
+    def _category_stretch(self) -> Array:
+        return np.ones(self.n_components_)
+
+    def _place_categories(self, table: SparseTable, result: Decomposition) -> None:
+        self.category_coordinates_ = (
+            self.components_.T[self._indicators] * self.eigenvalues_ / np.sqrt(self._shares)[:, None]
+        )
+        # A category's centre is its line of the covariance matrix over the root of its share.
+        factors = result.columns.centring.factors
+        with single_threaded_blas():
+            if result.moments is None:
+                norms = table.covariance_norms(result.columns.centring)
+            else:
+                norms = np.square(result.moments.scatter) @ factors**2 * factors**2
+        self.category_cos2_ = ratio(
+            np.square(self.category_coordinates_), (norms[self._indicators] / self._shares)[:, None]
+        )

@@ -1,0 +1,208 @@
+"""The PCR estimator: parameters, input checks and fitted attributes."""
+
+from collections.abc import Iterator
+from functools import partial
+from numbers import Integral
+from typing import Any, Self
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.model_selection import KFold, check_cv
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from covey.compute.pool import single_threaded_blas
+from covey.compute.rows import Array
+from covey.decomposition import notes
+from covey.decomposition.centring import Centring
+from covey.decomposition.covariance import collinear_groups
+from covey.decomposition.dense import DenseTable
+from covey.decomposition.inputs import dense_table, require_two_rows, wanted_of_numbers
+from covey.decomposition.regression import Regression
+from covey.decomposition.solvers import Request
+from covey.decomposition.standardising import sample_scaling
+from covey.errors import InputError
+from covey.estimator import Estimator, require_flag
+from covey.summary import LabelledTable, Summary
+from covey.tables.arrays import as_matrix
+from covey.text import counted, format_number
+
+
+class PCR(RegressorMixin, Estimator):
+    """Principal component regression: least squares on the leading components of the predictors.
+
+    Parameters
+    ----------
+    n_components : "cv", int or None
+        How many components to use. "cv" takes the number with the least held-out error, which may be 0; each fold
+        has its own centring, scaling and components. None uses all, which is least squares.
+    scale : bool
+        Divide each predictor by its standard deviation.
+    cv : int, splitter or iterable of (train, test)
+        As in scikit-learn: a number gives folds of consecutive rows. With fewer rows than folds, each row is one.
+    n_jobs : int or None
+        Threads. None takes the CPUs that the process may use, at most OMP_NUM_THREADS.
+
+    Attributes
+    ----------
+    coef_, intercept_ : in the original units
+    scaled_coef_ : per standard deviation of each predictor with `scale`; otherwise `coef_`
+    n_components_ : how many are used
+    cv_rmse_ : the held-out root mean squared error with 0, 1, … components; only with "cv"
+    r2_, explained_variance_ratio_ : for each component that was computed, the share of the variance of the target
+        that the components up to it explain in the fit, and its own share of that of the predictors
+    components_, mean_, scale_, constant_columns_, collinear_columns_ : as in `PCA`
+    """
+
+    def __init__(
+        self, n_components: int | str | None = "cv", *, scale: bool = True, cv: Any = 10, n_jobs: int | None = None
+    ) -> None:
+        self.n_components = n_components
+        self.scale = scale
+        self.cv = cv
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """A weight counts its row that many times, in the held-out error too. `groups` goes to the splitter."""
+        table = dense_table(X, sample_weight, self.n_jobs)
+        target, is_chosen = _as_target(y, table.n_rows), self.n_components == "cv"
+        require_two_rows("PCR", table.n_counted)
+        require_flag("scale", self.scale)
+        request = Request(partial(sample_scaling, scale=self.scale), self._wanted(table))
+        with single_threaded_blas():
+            regression = Regression(table, target, request)
+            path = regression.path()
+            result, count = path.components, request.wanted or int(np.count_nonzero(path.components.variances))
+            if is_chosen:
+                most = min(table.n_columns, table.n_counted - 1)
+                errors = regression.held_out_errors(self._splits(table, target, groups), most)
+                # Of errors that differ only by rounding, the first.
+                count = min(count, int((errors <= errors.min() * (1 + 1e-10) + 1e-13 * errors[0]).argmax()))
+            collinear = [] if result.moments is None else collinear_groups(result.moments)
+        self._check_columns(X, table, reset=True)
+
+        if is_chosen:
+            self.cv_rmse_ = errors
+        elif hasattr(self, "cv_rmse_"):
+            del self.cv_rmse_
+        columns, names, self.n_components_ = result.columns, self._column_names(), int(count)
+        self.mean_, self.scale_, self.components_ = columns.mean.value, columns.scale, result.axes[: int(count)].copy()
+        self.coef_ = path.coefficients(self.n_components_)
+        self.scaled_coef_, self.intercept_ = self.coef_ * self.scale_, float(path.level - self.mean_ @ self.coef_)
+        self.explained_variance_ratio_ = result.variances / (columns.spreads.sum() or 1)
+        squares = regression.weights @ np.square(target - path.level)
+        self.r2_ = np.cumsum(path.slopes**2 * result.variances * columns.divisor) / (squares or 1)
+        self.constant_columns_ = np.array(names, dtype=object)[columns.spreads == 0]
+        self.collinear_columns_ = [[names[column] for column in group] for group in collinear]
+        self._columns, self._level = columns, path.level
+        self._has_ordered_folds = is_chosen and isinstance(self.cv, Integral) and _is_sorted(target)
+        return self
+
+    def predict(self, X: Any) -> Array:
+        check_is_fitted(self)
+        table = dense_table(X, None, self.n_jobs)
+        self._check_columns(X, table, reset=False)
+        # About the mean, because far from zero the intercept cancels most of the sum.
+        centring = Centring(self._columns.mean, np.ones(table.n_columns))
+        with single_threaded_blas():
+            return table.times(centring, self.coef_[:, None])[:, 0] + self._level
+
+    def summary(self) -> Summary:
+        """The tables "components", with the fit and the held-out error for each number, and "coefficients"."""
+        check_is_fitted(self)
+        columns, errors, used = self._column_names(), getattr(self, "cv_rmse_", None), self.n_components_
+        shares = {"predictors' variance": self.explained_variance_ratio_.cumsum(), "R²": self.r2_}
+        curves = {name: np.append(0, values) for name, values in shares.items()}
+        headline = f"PCR of {counted(self._columns.n_counted, 'row')} on {counted(used, 'component')} of "
+        headline += f"{counted(len(columns), 'scaled column' if self.scale else 'column')}: R² {curves['R²'][used]:.3f}"
+        if errors is not None:
+            curves["held-out RMSE"] = errors
+            headline += f", held-out RMSE {format_number(errors[used])} against {format_number(errors[0])} for the mean"
+        length = min(map(len, curves.values()))
+        values, formats = (
+            np.column_stack([curve[:length] for curve in curves.values()]),
+            {"predictors' variance": ".1%", "R²": ".3f"},
+        )
+        counts = [f"{count}{' (used)' * (count == used)}" for count in range(length)]
+        coefficients = {"coefficient": np.append(self.intercept_, self.coef_)}
+        if self.scale:
+            coefficients["for scaled columns"] = np.append(self._level, self.scaled_coef_)
+        tables = {
+            "components": LabelledTable("Components", counts, list(curves), values, formats),
+            "coefficients": LabelledTable(
+                "Coefficients",
+                ["(intercept)", *columns],
+                list(coefficients),
+                np.column_stack(list(coefficients.values())),
+            ),
+        }
+        return Summary(f"{headline}.", tables, self._notes())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "coef_")
+
+    def _notes(self) -> list[str]:
+        remarks = notes.notes_on_constants(self.constant_columns_.tolist())
+        remarks += notes.notes_on_units(self._columns.spreads, self._column_names())
+        remarks += notes.notes_on_collinearity(self.collinear_columns_)
+        if self._has_ordered_folds:
+            remarks.append(
+                "The rows are sorted by the target, so folds of consecutive rows overstate the error. "
+                "Unless they are in order of time, pass cv=KFold(10, shuffle=True, random_state=0)."
+            )
+        gains = np.diff(self.r2_[: self.n_components_], prepend=0)
+        if self.n_components_ == 0:
+            remarks.append("No number of components predicts better than the mean, so every coefficient is 0.")
+        elif (best := int(gains.argmax())) > 0 and gains[best] > 0.05:
+            remarks.append(
+                f"PC{best + 1} explains most of the target, with {self.explained_variance_ratio_[best]:.1%} of the "
+                "predictors' variance. Components ignore the target, so their variance is no guide to how many to use."
+            )
+        if 0 < self.n_components_ < np.count_nonzero(self._columns.spreads):
+            remarks.append("PCR selects no columns: every component draws on all of them.")
+        return remarks
+
+    def _wanted(self, table: DenseTable) -> float | None:
+        if self.n_components is None or self.n_components == "cv":
+            return None
+        if not isinstance(self.n_components, Integral) or isinstance(self.n_components, bool) or self.n_components < 1:
+            raise InputError(f"n_components must be 'cv', None or a whole number from 1 up, not {self.n_components!r}.")
+        return wanted_of_numbers(self.n_components, table.n_columns, table.n_counted)
+
+    def _splits(self, table: DenseTable, target: Array, groups: Any) -> Iterator[tuple[Array, Array]]:
+        rows = np.arange(table.n_rows)
+        try:
+            if isinstance(self.cv, Integral):
+                if groups is not None:
+                    raise InputError("A number of folds would split the groups; pass cv=GroupKFold(...) with them.")
+                rows = rows if table.weights is None else rows[table.weights > 0]
+                splits = KFold(min(int(self.cv), len(rows))).split(rows)
+            else:
+                splits = check_cv(self.cv).split(table.matrix, target, groups)
+            for train, test in splits:
+                yield rows[train], rows[test]
+        except (ValueError, IndexError) as error:
+            raise InputError(f"Cannot split the rows by cv={self.cv!r:.60}: {error}") from None
+
+
+def _as_target(y: Any, n_rows: int) -> Array:
+    if y is None:
+        raise InputError("PCR requires y to be passed, but the target y is None.")
+    name = getattr(y, "name", None)
+    what = f"The target {name!r}" if name else "The target"
+    try:
+        column = y.to_frame() if nw.dependencies.is_into_series(y) else column_or_1d(y, dtype=None, warn=True)[:, None]
+        values = as_matrix(column)[0][:, 0].astype(np.float64)
+    except (ValueError, TypeError) as error:
+        raise InputError(f"{what} must be one column of numbers. {error}") from None
+    if len(values) != n_rows:
+        raise InputError(f"{what} has {counted(len(values), 'value')}, but X has {counted(n_rows, 'row')}.")
+    if len(bad := np.flatnonzero(~np.isfinite(values))):
+        problem = "missing (NaN)" if np.isnan(values[bad[0]]) else "infinite"
+        raise InputError(f"{what} is {problem} in row {bad[0]} (counting from 0); drop the rows that have no target.")
+    return values
+
+
+def _is_sorted(values: Array) -> bool:
+    steps = np.diff(values)
+    return bool(len(values) > 10 and steps.any() and ((steps >= 0).all() or (steps <= 0).all()))

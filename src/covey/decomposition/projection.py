@@ -1,0 +1,127 @@
+"""What PCA, CA, MCA and FAMD share: fitted axes, and the place of any row on them."""
+
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from covey.compute.pool import single_threaded_blas, thread_count
+from covey.compute.rows import Array
+from covey.decomposition.centring import Centring
+from covey.decomposition.notes import component_names
+from covey.decomposition.solvers import Decomposition
+from covey.decomposition.supplementary import place_columns
+from covey.decomposition.table import Table
+from covey.estimator import Transformer
+from covey.summary import Summary
+from covey.tables.arrays import as_weights
+
+
+class Projection(Transformer, ABC):
+    """Rows that were not in the fit get the same treatment as those that were: they are supplementary rows."""
+
+    components_: Array
+    _prefix = "Dim"
+
+    def transform(self, X: Any) -> Array:
+        """The coordinates of the rows of `X`. Those of one row never depend on the others."""
+        table, units = self._new_rows(X), self._score_units()
+        with single_threaded_blas():
+            axes = self.components_.T if units is None else ratio(self.components_.T, units)
+            return table.times(self._centring, axes, table.dtype)
+
+    def row_cos2(self, X: Any) -> Array:
+        """The share of each row's squared distance from the centre that lies along each component."""
+        table = self._new_rows(X)
+        return self._cos2(self._scores(table), self._residuals(table))
+
+    def row_contributions(self, X: Any, sample_weight: Any = None) -> Array:
+        """Each row's part of each component's variance, in percent. Over the fitted rows they add up to 100."""
+        scores = self._scores(self._new_rows(X))
+        return self._shares_of(scores, self._row_weights(X, sample_weight, len(scores)))
+
+    def score_distances(self, X: Any) -> Array:
+        """Each row's distance from the centre within the components, in their standard deviations."""
+        return np.sqrt(ratio(np.square(self._scores(self._new_rows(X))), self._variances).sum(axis=1))
+
+    def residual_distances(self, X: Any) -> Array:
+        """Each row's distance from its reconstruction, after any scaling."""
+        return np.sqrt(self._residuals(self._new_rows(X)))
+
+    def supplementary(self, X: Any, columns: Any, sample_weight: Any = None) -> Summary:
+        """Place further `columns` of the rows `X`, which took no part in the fit.
+
+        Numbers get their "correlations" with the components, and "categories" the centre of their rows.
+        """
+        scores = self._scores(self._new_rows(X))
+        weights = self._row_weights(X, sample_weight, len(scores))
+        return place_columns(
+            scores, weights, columns, self._category_stretch(), self._names(), thread_count(self.n_jobs)
+        )
+
+    @property
+    def explained_variance_ratio_(self) -> Array:
+        return self._variances / (self._columns.spreads.sum() or 1)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "components_")
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.n_components_
+
+    @abstractmethod
+    def _rows(self, X: Any) -> Table:
+        """`X`, checked and coded as in the fit, without weights."""
+
+    def _new_rows(self, X: Any) -> Table:
+        check_is_fitted(self)
+        return self._rows(X)
+
+    def _keep(self, result: Decomposition) -> None:
+        self.components_, self.n_components_ = result.axes, len(result.axes)
+        self._columns, self._variances = result.columns, result.variances
+        self._known_variances = np.append(result.variances, result.dropped)
+        self._centring = Centring(result.columns.mean, 1 / result.columns.scale)
+
+    def _names(self) -> list[str]:
+        return component_names(self.n_components_, self._prefix)
+
+    def _score_units(self) -> Array | None:
+        return None
+
+    def _category_stretch(self) -> Array:
+        """From the mean of a category's rows to its place."""
+        return np.ones(self.n_components_)
+
+    def _row_weights(self, X: Any, sample_weight: Any, n_rows: int) -> Array:
+        weights = as_weights(sample_weight, n_rows)
+        return np.ones(n_rows) if weights is None else weights
+
+    def _scores(self, table: Table) -> Array:
+        with single_threaded_blas():
+            return table.times(self._centring, self.components_.T)
+
+    def _residuals(self, table: Table) -> Array:
+        with single_threaded_blas():
+            return table.residuals(self._centring, self.components_.T)
+
+    def _cos2(self, scores: Array, residuals: Array) -> Array:
+        squares = np.square(scores)
+        return ratio(squares, (squares.sum(axis=1) + residuals)[:, None])
+
+    def _shares_of(self, scores: Array, weights: Array) -> Array:
+        return ratio(np.square(scores) * (weights * (100 / self._columns.divisor))[:, None], self._variances)
+
+    def _correlations(self) -> Array:
+        """Of each coded column with each component. Their squares are the columns' cos²."""
+        return ratio(self.components_.T * np.sqrt(self._variances), np.sqrt(self._columns.spreads)[:, None])
+
+    def _contributions(self) -> Array:
+        return 100 * np.square(self.components_.T)
+
+
+def ratio(numerator: Array, denominator: Array) -> Array:
+    """0 where there is nothing to divide by."""
+    return np.divide(numerator, denominator, out=np.zeros(numerator.shape), where=denominator > 0)

@@ -1,0 +1,92 @@
+"""Varimax: turn the components so that each column loads on few of them."""
+
+import math
+import warnings
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from covey.compute.jit import inline, kernel
+from covey.compute.rows import Array
+from covey.decomposition.eigen import EPSILON
+from covey.decomposition.notes import component_names, loadings_table, variance_table
+from covey.decomposition.solvers import fix_signs
+from covey.summary import Summary
+from covey.text import counted
+
+_MOST_SWEEPS = 10_000
+_TOLERANCE = 1e-12  # radians
+
+
+@dataclass(frozen=True, eq=False)
+class Varimax:
+    """Rotated components, from the largest variance down. The largest loading of each is positive."""
+
+    loadings: Array  # columns × components: the axes times their standard deviations, times `rotation`
+    rotation: Array
+    variances: Array  # the sums of the squared loadings
+    shares: Array  # of the total variance
+    columns: Sequence[str]
+    _unit_scores: Callable[[Any], Array] = field(repr=False)
+
+    def transform(self, X: Any) -> Array:
+        """Scores on the rotated components. They are uncorrelated, with variance 1."""
+        return self._unit_scores(X) @ self.rotation
+
+    def summary(self) -> Summary:
+        names = component_names(len(self.variances), "RC")
+        tables = {
+            "variance": variance_table("Variance after varimax", names, self.variances, self.shares),
+            "loadings": loadings_table("Loadings after varimax", self.columns, names, self.loadings),
+        }
+        return Summary(f"Varimax rotation of {counted(len(names), 'component')}.", tables)
+
+
+def varimax_rotation(loadings: Array, *, normalise: bool) -> Array:
+    """Kaiser's sweeps over the pairs of components. They never lose ground, and end on the optimum itself."""
+    lengths = np.linalg.norm(loadings, axis=1)
+    is_loaded = lengths > 1e-12 * lengths.max()
+    lines = np.ascontiguousarray(loadings[is_loaded].T / (lengths[is_loaded] if normalise else lengths.max()))
+    turns = np.eye(len(lines))
+    if not any(_sweep(lines, turns) <= _TOLERANCE for _ in range(_MOST_SWEEPS)):
+        warnings.warn(f"Varimax has not settled in {_MOST_SWEEPS:,} sweeps.", ConvergenceWarning, stacklevel=3)
+    rotated = turns @ loadings.T
+    variances = np.square(rotated).sum(axis=1)
+    order = np.argsort(-(variances / (variances.max() or 1)).round(10), kind="stable")
+    return (turns * fix_signs(rotated, EPSILON)[:, None])[order].T
+
+
+@kernel
+def _sweep(lines: Array, turns: Array) -> float:
+    """Turn each pair of components by its best angle, and return the largest angle."""
+    n_components, n_columns = lines.shape
+    largest = 0.0
+    for first in range(n_components):
+        for second in range(first + 1, n_components):
+            # With each pair of loadings as a complex number z, the angle is a quarter of that of Σ z⁴ − (Σ z²)²/p.
+            squares, fourths, size = 0j, 0j, 0.0
+            for column in range(n_columns):
+                point = complex(lines[first, column], lines[second, column])
+                square = point * point
+                squares += square
+                fourths += square * square
+                size += square.real**2 + square.imag**2
+            target = fourths - squares * squares / max(n_columns, 1)
+            if target.real > -1e-14 * size and abs(target.imag) <= 1e-14 * size:  # no angle is better
+                continue
+            angle = math.atan2(target.imag, target.real) / 4
+            largest = max(largest, abs(angle))
+            _turn(lines, first, second, angle)
+            _turn(turns, first, second, angle)
+    return largest
+
+
+@inline
+def _turn(lines: Array, first: int, second: int, angle: float) -> None:
+    cosine, sine = math.cos(angle), math.sin(angle)
+    for column in range(lines.shape[1]):
+        x, y = lines[first, column], lines[second, column]
+        lines[first, column], lines[second, column] = cosine * x + sine * y, cosine * y - sine * x

@@ -1,0 +1,63 @@
+"""Columns that took no part in a fit, placed on its components."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+
+from covey.compute.rows import Array
+from covey.decomposition.imputation import mean_filled
+from covey.errors import InputError
+from covey.summary import LabelledTable, Summary
+from covey.tables.categories import Categories, Numbers, columns_of, level_name
+from covey.text import counted, distinct
+
+
+def place_columns(
+    scores: Array, weights: Array, table: Any, stretch: Array, dimensions: Sequence[str], n_threads: int
+) -> Summary:
+    columns = columns_of(as_table(table), n_threads)
+    require_same_rows(len(columns[0][1]), len(scores))
+    tables, formats = {}, dict.fromkeys(dimensions, "z.4f")
+    if numbers := [column for column in columns if isinstance(column, Numbers)]:
+        names = [column.name for column in numbers]
+        values = mean_filled(np.column_stack([column.values for column in numbers]), weights, names)[0]
+        correlations = _unit_deviations(values, weights).T @ _unit_deviations(scores, weights)
+        tables["correlations"] = LabelledTable(
+            "Supplementary numbers: correlations", names, dimensions, correlations, formats
+        )
+    names, centres = [], []
+    for column in (column for column in columns if isinstance(column, Categories)):
+        levels = column.present(weights)
+        places = column.places(levels, first=1).clip(0)  # rows without weight may have other levels
+        totals, *sums = (np.bincount(places, weights * score, len(levels) + 1)[1:] for score in (1, *scores.T))
+        names += [level_name(column.name, level) for level in levels]
+        centres.append(np.column_stack(sums) / totals[:, None] * stretch)
+    if names:
+        tables["categories"] = LabelledTable(
+            "Supplementary categories", distinct(names), dimensions, np.vstack(centres), formats
+        )
+    return Summary(f"{counted(len(columns), 'supplementary column')}.", tables)
+
+
+def as_table(columns: Any) -> Any:
+    """A single column as a table."""
+    if nw.dependencies.is_into_series(columns):
+        return columns.to_frame()
+    if nw.dependencies.is_into_dataframe(columns):
+        return columns
+    cells = np.asarray(columns, dtype=None if hasattr(columns, "dtype") else object)
+    return cells[:, None] if cells.ndim == 1 else cells
+
+
+def require_same_rows(count: int, n_rows: int) -> None:
+    if count != n_rows:
+        raise InputError(f"The supplementary columns have {counted(count, 'row')}, but X has {n_rows:,}.")
+
+
+def _unit_deviations(values: Array, weights: Array) -> Array:
+    shifted = values - values[weights.argmax()]
+    deviations = (shifted - np.average(shifted, axis=0, weights=weights)) * np.sqrt(weights)[:, None]
+    lengths = np.linalg.norm(deviations, axis=0)
+    return deviations / np.where(lengths > 0, lengths, 1)

@@ -1,0 +1,108 @@
+import naive
+import numpy as np
+import pandas as pd
+import pytest
+import scipy.sparse
+import scipy.stats
+from answers import REFERENCE, assert_same_cloud, assert_same_map, from_r
+from hypothesis import given
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+
+from covey import CA, InputError, read_table
+
+PATH = REFERENCE / "data" / "hair_eye.csv"
+HAIR_EYE = pd.read_csv(PATH, index_col=0)
+
+
+@pytest.mark.parametrize("X", [HAIR_EYE, read_table(PATH)], ids=["index", "first column"])
+def test_agrees_with_factominer(X):
+    model, answer = CA().fit(X), from_r("hair_eye_ca")[1]
+    assert_allclose(model.eigenvalues_, answer["eig"]["eigenvalues"], rtol=1e-11)
+    assert_allclose(100 * model.explained_variance_ratio_, answer["eig"]["percent_of_variance"], rtol=1e-11)
+    assert_allclose([model.total_inertia_, model.chi_square_], [answer["total_inertia"], answer["chi_square"]])
+    assert_same_cloud(model.row_coordinates_, model.row_contributions_, model.row_cos2_, answer["rows"])
+    assert_same_cloud(model.transform(X), model.row_contributions(X), model.row_cos2(X), answer["rows"])
+    assert_same_cloud(
+        model.category_coordinates_, model.category_contributions_, model.category_cos2_, answer["categories"]
+    )
+    assert_allclose(model.row_masses_, HAIR_EYE.sum(axis=1) / 592)
+    assert_allclose(model.category_masses_, HAIR_EYE.sum() / 592)
+    assert model.p_value_ == pytest.approx(scipy.stats.chi2_contingency(HAIR_EYE).pvalue, rel=1e-9, abs=0)
+    assert list(model.summary()["rows"].rows) == answer["rows"]["names"]
+    assert not model.summary().notes
+
+
+def test_supplementary_rows_and_columns_agree_with_factominer():
+    active, answer = HAIR_EYE.iloc[:3, :3], from_r("hair_eye_supplementary")[1]
+    model = CA().fit(active)
+    points = [
+        model.row_coordinates_,
+        model.transform(HAIR_EYE.iloc[3:, :3]),
+        model.supplementary(active, HAIR_EYE.iloc[:3, 3])["categories"],
+    ]
+    assert_same_map(np.vstack(points), answer["rows"] + answer["new_row"] + answer["new_column"])
+
+
+@given(st.integers(2, 30), st.integers(2, 30), st.sampled_from([np.asarray, scipy.sparse.csr_array]))
+def test_agrees_with_the_svd_and_treats_rows_and_columns_alike(n, p, form):
+    generator = np.random.default_rng(n * p)
+    counts = generator.uniform(1, 50, (n, p)) * (generator.random((n, p)) < 0.1)
+    counts[0], counts[:, 0] = generator.uniform(1, 9, p), generator.uniform(1, 9, n)
+    eigenvalues, rows, columns = naive.ca(counts)
+    model, transposed = CA().fit(form(counts)), CA().fit(form(counts.T))
+    assert_allclose(model.eigenvalues_, eigenvalues, rtol=1e-8)
+    assert_same_map(np.vstack([model.row_coordinates_, model.category_coordinates_]), np.vstack([rows, columns]), 1e-7)
+    assert_same_map(transposed.row_coordinates_, columns, 1e-7)
+    assert_same_map(transposed.row_cos2_, model.category_cos2_, 1e-7)
+
+
+def test_a_weight_is_a_repeated_row():
+    weighted, repeated = CA().fit(HAIR_EYE, sample_weight=[2, 0, 1, 3]), CA().fit(HAIR_EYE.iloc[[0, 0, 2, 3, 3, 3]])
+    assert_allclose(weighted.transform(HAIR_EYE), repeated.transform(HAIR_EYE))
+    assert weighted.chi_square_ == pytest.approx(repeated.chi_square_)
+
+
+def test_empty_lines_and_totals_are_set_aside_by_name():
+    padded = HAIR_EYE.assign(Violet=0).reindex(["Green", *HAIR_EYE.index], fill_value=0)
+    padded["Total"] = padded.sum(axis=1)
+    padded.loc["All"] = padded.sum()
+    model, expected = CA().fit(padded), CA().fit(HAIR_EYE)
+    assert model.chi_square_ == pytest.approx(expected.chi_square_)
+    assert_allclose(model.row_coordinates_, expected.row_coordinates_)
+    assert_allclose(model.transform(padded), np.pad(expected.row_coordinates_, [(1, 1), (0, 0)]), atol=1e-14)
+    assert [note.split(": ")[1] for note in model.summary().notes] == ["'Green'.", "'Violet'.", "'All' and 'Total'."]
+    assert len(CA().fit(HAIR_EYE.rename(columns={"Green": "Total"})).category_names_) == 4
+
+
+@pytest.mark.parametrize(
+    ("counts", "note"),
+    [
+        (np.outer([10, 30, 70], [3, 7, 11]), "may well be independent"),
+        ([[5, 9, 0], [3, 1, 0], [0, 0, 8]], "falls into blocks"),
+        ([[1, 2], [2, 9]], "below 5"),
+        ([[0.1, 0.2], [0.4, 0.3]], "only for counts"),
+    ],
+)
+def test_notes(counts, note):
+    model = CA().fit(counts)
+    assert note in str(model.summary())
+    assert np.isfinite(np.vstack([model.row_cos2_, model.category_coordinates_])).all()
+
+
+@pytest.mark.parametrize(
+    ("X", "count", "cause"),
+    [
+        (HAIR_EYE.replace(84, -1), None, r"Column 'Blue' is negative in row 1 \(counting"),
+        (scipy.sparse.csr_array(-np.eye(3)), None, "Column 0 is negative in row 0"),
+        (HAIR_EYE.replace(84, np.nan), None, r"Column 'Blue' has a missing value \(NaN\) in row 1 .* write 0"),
+        (HAIR_EYE.replace(84, np.inf), None, "Column 'Blue' has an infinite value in row 1"),
+        (HAIR_EYE.assign(kind="a"), None, "Column 'kind' has the text"),
+        ([[1, 2], [0, 0]], None, "has 1 row and 2 columns with counts"),
+        (np.zeros((3, 3)), None, "has 0 rows"),
+        (HAIR_EYE, 4, "4 rows and 4 columns with counts has at most 3 components, not 4"),
+    ],
+)
+def test_bad_input(X, count, cause):
+    with pytest.raises(InputError, match=cause):
+        CA(count).fit(X)
