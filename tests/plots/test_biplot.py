@@ -1,12 +1,14 @@
+import tracemalloc
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+import scipy.sparse
 from matplotlib.text import Annotation, Text
 
-from covey import PCA
+from covey import FAMD, PCA, PCR
 from covey.errors import InputError
 from covey.plots import biplot, cluster_colour
 
@@ -154,3 +156,39 @@ def test_bad_arguments_are_refused_before_anything_is_drawn(ax, arrests, options
 def test_one_component_is_too_few(ax, arrests):
     with pytest.raises(InputError, match="needs two components"):
         biplot(PCA(1).fit(arrests), arrests, ax=ax)
+
+
+def test_rows_with_missing_cells_are_drawn_where_the_pca_imputes_them(ax, arrests):
+    X = arrests.mask(np.random.default_rng(0).random(arrests.shape) < 0.1)
+    pca = PCA(2, missing="impute").fit(X)
+    points = point_sets(biplot(pca, X, ax=ax))[0].get_xydata()
+    assert np.isfinite(points).all()
+    np.testing.assert_allclose(points, pca.transform(X))
+
+
+@pytest.mark.parametrize("n_rows", [40, 20_000])
+@pytest.mark.parametrize("form", ["csr_array", "csc_matrix", "coo_array", "coo_matrix"])
+def test_a_sparse_table_stays_sparse(ax, form, n_rows):
+    X = getattr(scipy.sparse, form)(
+        scipy.sparse.random(n_rows, 3000, density=0.002, random_state=np.random.default_rng(0))
+    )
+    pca = PCA(2).fit(X)
+    scores = pca.transform(X)
+    tracemalloc.start()
+    points = point_sets(biplot(pca, X, ax=ax))[0].get_xydata()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 15e6
+    assert len(points) == min(n_rows, 1500)
+    assert np.isin(points.round(9), scores.round(9)).all()
+
+
+def test_models_that_give_no_principal_component_scores_are_refused(ax, arrests):
+    for model, message in [
+        (PCA.from_covariance(arrests.cov()), "Scores need the columns' means"),
+        (FAMD().fit(arrests), "with category_map"),
+        (PCR(2).fit(arrests, arrests.Murder), "needs a fitted PCA"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            biplot(model, arrests, ax=ax)
+    assert not ax.has_data()

@@ -10,17 +10,19 @@ import numpy as np
 from matplotlib.figure import Figure
 
 before = dict(dict.items(mpl.rcParams))  # Reading the backend in the usual way would import pyplot.
-from covey import plots
+from covey import CA, PCA, plots
 
 X = np.eye(3)
 Z = [[0, 1, 1, 2], [2, 3, 2, 3]]
 model = SimpleNamespace(
     components_=X, explained_variance_ratio_=[0.5, 0.3, 0.2], n_features_in_=3, transform=np.asarray,
-    cluster_centers_=X, labels_=[0, 1, 2],
+    cluster_centers_=X, labels_=[0, 1, 2], cv_rmse_=[3, 1, 2], n_components_=1,
 )
 for draw, arguments in [
     (plots.scree, [model]), (plots.biplot, [model, X]), (plots.cluster_profiles, [model]),
     (plots.silhouette_by_k, [{2: 0.5}]), (plots.dendrogram, [Z]), (plots.clustered_heatmap, [Z, X]),
+    (plots.scree, [PCA().fit(X)]), (plots.cv_curve, [model]),
+    (plots.category_map, [CA().fit(X + 1)]), (plots.category_map, [CA(1).fit(X + 1)]),
 ]:
     draw(*arguments, ax=Figure().subplots()).figure.draw_without_rendering()
 assert "matplotlib.pyplot" not in sys.modules

@@ -3,8 +3,9 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import sklearn.decomposition
 
-from covey import PCA
+from covey import CA, FAMD, MCA, PCA
 from covey.errors import InputError
 from covey.plots import scree
 
@@ -32,3 +33,62 @@ def test_any_number_of_components_is_legible(ax, count):
 def test_the_pca_must_be_fitted(ax):
     with pytest.raises(InputError, match="needs a fitted PCA"):
         scree(PCA(), ax=ax)
+
+
+def legend(ax):
+    return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def test_the_chance_level_is_drawn_and_sets_the_leading_bars_apart(ax, hitters):
+    pca = PCA().fit(hitters)
+    chance = pca.parallel_analysis()
+    scree(pca, ax=ax)
+    np.testing.assert_allclose(ax.lines[1].get_ydata(), chance.threshold_shares)
+    is_blue = [bar.get_facecolor() == ax.patches[0].get_facecolor() for bar in ax.patches]
+    assert is_blue == [m < chance.n_components for m in range(20)]
+    assert legend(ax) == ["Beats chance", "The rest", "By chance (95%)", "Cumulative"]
+
+
+def test_a_given_analysis_is_drawn_as_it_is(ax, hitters, shown):
+    pca = PCA(2).fit(hitters)
+    chance = pca.parallel_analysis(quantile=0.999, n_draws=30)
+    scree(pca, parallel=chance, ax=ax)
+    np.testing.assert_allclose(ax.lines[1].get_ydata()[::2], chance.threshold_shares[:2])
+    assert {"By chance (99.9%)", "Components that were not kept may beat chance too."} <= set(shown())
+
+
+@pytest.mark.parametrize("n_columns", [5, 80])
+def test_noise_does_not_beat_chance(ax, n_columns):
+    scree(PCA(scale=True).fit(np.random.default_rng(0).normal(size=(200, n_columns))), ax=ax)
+    assert legend(ax)[0] == "None beats chance"
+    assert ax.lines[-1].get_ydata().max() < ax.get_ylim()[1]
+
+
+def test_chance_is_left_out_when_unwanted_unknown_or_slow(ax, arrests, monkeypatch):
+    pca = PCA().fit(arrests)
+    assert legend(scree(pca, parallel=False, ax=ax)) == ["Each component", "Cumulative"]
+    monkeypatch.setattr("covey.decomposition.pca.is_quick", lambda *_: False)
+    for model in pca, PCA.from_covariance(arrests.cov()), sklearn.decomposition.PCA().fit(arrests):
+        assert legend(scree(model, ax=ax)) == ["Each component", "Cumulative"]
+    assert "By chance (95%)" in legend(scree(pca, parallel=True, ax=ax))
+
+
+@pytest.mark.parametrize("method", [CA, MCA, FAMD])
+def test_other_methods_have_dimensions_and_inertia(ax, arrests, shown, method):
+    model = method().fit(arrests > 0 if method is MCA else arrests.abs())
+    scree(model, ax=ax)
+    np.testing.assert_allclose([bar.get_height() for bar in ax.patches], model.explained_variance_ratio_)
+    assert {"Dim1", "Dimension", "Share of inertia", "Each dimension"} <= set(shown())
+
+
+def test_parallel_must_suit_the_model(ax, arrests, hitters):
+    for model, parallel, message in [
+        (CA().fit(arrests.abs()), True, "which this CA is not"),
+        (sklearn.decomposition.PCA().fit(arrests), True, "is for a covey.PCA"),
+        (PCA.from_covariance(arrests.cov()), True, "needs n_samples"),
+        (PCA().fit(arrests), 0.9, "parallel must be"),
+        (PCA().fit(hitters), PCA().fit(arrests).parallel_analysis(), "covers 4 components, but the PCA has 20"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            scree(model, parallel=parallel, ax=ax)
+    assert not ax.has_data()

@@ -10,6 +10,7 @@ from covey.errors import InputError
 INK = "#222b36"
 MUTED = "#5b6573"
 NEUTRAL = "#9aa3ad"
+PALE = "#c6ccd3"
 FAINT = "#e1e5ea"
 MAIN = "#4a86b8"
 ACCENT = "#b84a00"
@@ -27,6 +28,7 @@ _PALETTE = (
     "#ddcc77",
     "#225555",
 )
+_GAMMA = 2.2
 _GOLDEN_TURN = (3 - 5**0.5) / 2
 
 
@@ -40,7 +42,18 @@ def cluster_colour(number: int) -> str:
     return to_hex(colorsys.hls_to_rgb(number * _GOLDEN_TURN % 1, (0.34, 0.5, 0.66)[number % 3], 0.6))
 
 
+def as_ink(colour: str) -> str:
+    """The colour, darkened where small text in it would be hard to read on white."""
+    dimming = min(1, (0.14 / (_luminance(colour) or 1)) ** (1 / _GAMMA))
+    red, green, blue = (dimming * channel for channel in to_rgb(colour))
+    return to_hex((red, green, blue))
+
+
 def ink_on(background: str) -> str:
     """Black or white, whichever has the higher contrast on the background."""
-    red, green, blue = (channel**2.2 for channel in to_rgb(background))
-    return "black" if 0.2126 * red + 0.7152 * green + 0.0722 * blue > 0.18 else "white"
+    return "black" if _luminance(background) > 0.18 else "white"
+
+
+def _luminance(colour: str) -> float:
+    red, green, blue = (channel**_GAMMA for channel in to_rgb(colour))
+    return 0.2126 * red + 0.7152 * green + 0.0722 * blue

@@ -1,7 +1,6 @@
 """The dendrogram."""
 
 from collections.abc import Iterable
-from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -9,11 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from covey.compute.rows import Array
-from covey.errors import InputError
 from covey.plots._branches import Branches
 from covey.plots._colours import NEUTRAL
 from covey.plots._cut import tree_and_cut
-from covey.plots._frame import styled_axes
+from covey.plots._frame import require_limit, styled_axes
 from covey.plots._key import draw_key
 from covey.plots._names import Names, by_position
 from covey.text import counted, format_number
@@ -53,8 +51,7 @@ def dendrogram(
         Where to draw, and what is returned. The default is a new pyplot figure.
     """
     tree, cut = tree_and_cut(tree, n_clusters, height)
-    if not isinstance(max_leaves, Integral) or max_leaves < 2:
-        raise InputError(f"max_leaves must be a whole number from 2 up, not {max_leaves!r}.")
+    require_limit("max_leaves", max_leaves, 2)
     named = (tree.names or range(tree.n_leaves)) if names is None else by_position(names, tree.n_leaves)
     branches = Branches(tree, cut, int(max_leaves))
     tips, floor = branches.tips.tolist(), _floor(branches)

@@ -17,7 +17,13 @@ class Group(NamedTuple):
     name: str
     colour: str
     marker: str
-    members: NDArray[np.bool_]  # Over the rows drawn.
+    members: NDArray[np.bool_]  # Over the points drawn.
+    is_hollow: bool = False
+
+    def look(self, size: float) -> dict[str, Any]:
+        """The properties of a line that shows only this group's markers."""
+        fill = {"mfc": "none", "mew": size / 5} if self.is_hollow else {"mew": 0}
+        return {"ls": "", "marker": self.marker, "color": self.colour, "ms": size, **fill}
 
 
 def split(labels: list[Any], rows: NDArray[np.intp]) -> list[Group]:

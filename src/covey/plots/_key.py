@@ -10,7 +10,7 @@ from matplotlib.transforms import Bbox
 
 from covey.compute.rows import Array
 from covey.plots._colours import INK, cluster_colour
-from covey.plots._frame import SMALL
+from covey.plots._frame import SMALL, width_of
 from covey.text import counted
 
 _SIZE = SMALL - 1
@@ -36,7 +36,7 @@ def draw_key(ax: Axes, above: Axis, cuts: Sequence[tuple[str, str, Array]]) -> N
         [(cluster_colour(number), f"{number}: {counted(size, noun)}") for number, size in enumerate(sizes)]
         for _, noun, sizes in cuts
     ]
-    room = ax.bbox.width * 72 / ax.figure.dpi / _SIZE  # In ems, of which a character takes about 0.5.
+    room = width_of(ax) / _SIZE  # In ems, of which a character takes about 0.5.
     widest = 2 + 0.5 * max(len(text) for entries in listed for _, text in entries)
     longest = max(map(len, listed))
     n_lines = -(-longest // max(1, int(room / widest) - 1))

@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from covey.errors import InputError
-from covey.plots._colours import ACCENT, MAIN
-from covey.plots._frame import LARGE, rule, styled_axes
+from covey.plots._colours import MAIN
+from covey.plots._frame import mark_chosen, rule, styled_axes
 
 
 def silhouette_by_k(scores: Mapping[int, float], *, chosen: int | None = None, ax: Axes | None = None) -> Axes:
@@ -21,19 +21,7 @@ def silhouette_by_k(scores: Mapping[int, float], *, chosen: int | None = None, a
     rule(ax)
     ax.plot(ks, [scores[k] for k in ks], color=MAIN, lw=2, marker="o", ms=6 if len(ks) < 40 else 3)
     if chosen is not None:
-        ax.plot(chosen, scores[chosen], "o", color=ACCENT, ms=11)
-        ax.axvline(chosen, color=ACCENT, lw=1, ls=":", zorder=1)
-        # Above the frame, where no curve can cross it.
-        ax.text(
-            chosen,
-            1.015,
-            f"Chosen: {chosen}",
-            transform=ax.get_xaxis_transform(),
-            ha="center",
-            va="bottom",
-            color=ACCENT,
-            fontsize=LARGE,
-        )
+        mark_chosen(ax, chosen, scores[chosen])
     # The scale includes zero, so that small differences between weak clusterings look small.
     low, high = min(0, *scores.values()), max(0.1, *scores.values())
     spare = max(0.5, 0.04 * (ks[-1] - ks[0]))

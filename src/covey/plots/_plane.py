@@ -1,0 +1,64 @@
+"""What maps of components share: the choice of components, the frame and the legend beside it."""
+
+from collections.abc import Collection, Iterable, Sequence
+from numbers import Integral
+from typing import Any
+
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+
+from covey.errors import InputError
+from covey.plots._colours import FAINT, INK, MUTED
+from covey.plots._frame import SMALL, shifted, styled_axes
+from covey.plots._groups import Group
+from covey.plots._text import shorten, write
+
+_LEGEND_ROWS = 16
+
+
+def component_indices(components: Any, count: int, lengths: Collection[int] = (2,)) -> list[int]:
+    """From numbers counted from 1 to indices."""
+    chosen = list(components) if isinstance(components, Iterable) else []
+    are_known = all(isinstance(m, Integral) and 1 <= int(m) <= count for m in chosen)
+    if not are_known or len(chosen) not in lengths or len(set(chosen)) < len(chosen):
+        wanted = f"two different numbers from 1 to {count}" if count > 1 else "(1,), since the model has only one"
+        raise InputError(f"components must be {wanted}, not {components!r}.")
+    return [int(m) - 1 for m in chosen]
+
+
+def plane(ax: Axes | None, titles: Sequence[str]) -> Axes:
+    """Axes through the origin on which a unit is as long across as it is up."""
+    ax = styled_axes(ax)
+    ax.axhline(0, color=FAINT, lw=1, zorder=0.5)
+    ax.axvline(0, color=FAINT, lw=1, zorder=0.5)
+    ax.set(xlabel=titles[0], ylabel=titles[1])
+    ax.margins(0.07)
+    ax.set_aspect("equal", adjustable="datalim")
+    return ax
+
+
+def draw_legend(ax: Axes, groups: Sequence[Group], title: str | None, clearance: float) -> None:
+    """Put the legend outside the frame, ``clearance`` points to the right."""
+    columns = -(-len(groups) // _LEGEND_ROWS)
+    legend = ax.legend(
+        [Line2D([], [], **group.look(8)) for group in groups],
+        [""] * len(groups),  # Written below, out of reach of mathtext and the rule about leading underscores.
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        bbox_transform=shifted(ax, clearance, 0),
+        ncols=columns,
+        title=title and " ",
+        alignment="left",
+        frameon=False,
+        fontsize=SMALL,
+        title_fontsize=SMALL,
+        labelcolor=INK,
+        borderpad=0,
+        handlelength=1,
+        handletextpad=0.4,
+        columnspacing=0.8,
+    )
+    for text, name in zip(legend.get_texts(), shorten((group.name for group in groups), 20 // columns), strict=True):
+        write(text, name)
+    legend.get_title().set_color(MUTED)
+    write(legend.get_title(), shorten([title or ""], 20)[0])

@@ -1,0 +1,78 @@
+"""The rows of a table as points on a map: a sample of them, in their groups."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from matplotlib.axes import Axes
+from scipy.sparse import issparse
+from sklearn.utils import _safe_indexing
+
+from covey.errors import InputError
+from covey.plots._colours import MAIN
+from covey.plots._groups import Group, split
+from covey.plots._labels import Array
+
+_MAX_POINTS = 1500
+
+
+class Rows(NamedTuple):
+    scores: Array
+    groups: list[Group]
+    n_rows: int  # In the whole table.
+
+    @classmethod
+    def sample(cls, model: Any, X: Any, components: list[int], labels: Any, colour: str = MAIN) -> Self:
+        """Only the rows drawn are transformed. Without ``labels`` they are one group in ``colour``."""
+        n_rows = X.shape[0]
+        rows = sample_of(n_rows)
+        if labels is None:
+            groups = [Group("Rows", colour, "o", np.ones(len(rows), dtype=bool))]
+        else:
+            groups = split(one_per_row(labels, n_rows, "groups"), rows)
+        if len(rows) < n_rows:
+            X = _safe_indexing(X.tocsr() if issparse(X) else X, rows)
+        return cls(np.asarray(model.transform(X), dtype=float)[:, components], groups, n_rows)
+
+    @property
+    def weight(self) -> float:
+        """How much it matters that a label covers one of them: the more there are, the less."""
+        return min(1, 30 / max(len(self.scores), 1))
+
+    def note(self, what: str) -> str:
+        shown = len(self.scores)
+        return f"{what}: a random {shown:,} of {self.n_rows:,} rows." if shown < self.n_rows else ""
+
+    def draw(self, ax: Axes, *, is_faint: bool = False) -> None:
+        size, alpha = (5.5, 0.75) if len(self.scores) <= 500 else (4, 0.55)
+        if is_faint:
+            size, alpha = 0.75 * size, 0.6 * alpha
+        for group in self.groups:
+            # Small groups go on top, where large ones cannot bury them.
+            ax.plot(*self.scores[group.members].T, **group.look(size), alpha=alpha, zorder=2 - group.members.mean())
+
+
+def sample_of(count: int) -> np.typing.NDArray[np.intp]:
+    """The places of as many points as are worth drawing, the same ones every time."""
+    if count <= _MAX_POINTS:
+        return np.arange(count)
+    return np.sort(np.random.default_rng(0).choice(count, _MAX_POINTS, replace=False))
+
+
+def as_table(X: Any, model: Any, kind: str, dtype: type | None = None) -> Any:
+    """X with a shape that suits the model. Nested lists become an array of ``dtype``."""
+    X = X if hasattr(X, "shape") else np.asarray(X, dtype)
+    if len(X.shape) != 2 or X.shape[0] == 0 or X.shape[1] != model.n_features_in_:
+        raise InputError(
+            f"X must have rows of {model.n_features_in_} columns, like the {kind}, but has shape {X.shape}."
+        )
+    return X
+
+
+def one_per_row(values: Any, n_rows: int, argument: str) -> list[Any]:
+    if isinstance(values, str) or not isinstance(values, Iterable) or len(getattr(values, "shape", [n_rows])) != 1:
+        raise InputError(f"{argument} must be a flat sequence with one value for each row of X.")
+    listed = values.tolist() if isinstance(values, np.ndarray) and values.dtype.kind != "M" else list(values)
+    if len(listed) != n_rows:
+        raise InputError(f"{argument} has {len(listed):,} values, but X has {n_rows:,} rows.")
+    return listed
