@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 from data import Table, in_form, matrix
+from pca_contestants import PCA_TASKS
 from tree_contestants import TREE_TASKS, Timed
 
 STEPS = 30
@@ -21,7 +22,7 @@ _HERE = Path(__file__).parent
 
 def _estimator(library: str, name: str) -> Any:
     package = {"covey": "covey", "sklearn": "sklearn", "elkan": "sklearn", "intelex": "sklearnex"}[library]
-    part = {"KMeans": ".cluster", "PCA": ".decomposition", "silhouette_score": ".metrics"}[name]
+    part = {"KMeans": ".cluster", "silhouette_score": ".metrics"}[name]
     return getattr(import_module(package + ("" if library == "covey" else part)), name)
 
 
@@ -71,35 +72,6 @@ def _fitted_method(method: str) -> Callable[[str, Table], Timed]:
     return task
 
 
-def _pca(library: str, table: Table, scale: bool) -> Any:
-    n_components = table.n_groups if table.n_groups < min(table.n_rows, table.n_columns) else None
-    if library == "covey":
-        return _estimator(library, "PCA")(n_components, scale=scale)
-    # On wide tables scikit-learn's default solver is approximate.
-    model = _estimator(library, "PCA")(n_components, svd_solver="full" if table.n_rows < table.n_columns else "auto")
-    if not scale:
-        return model
-    from sklearn.pipeline import make_pipeline
-    from sklearn.preprocessing import StandardScaler
-
-    return make_pipeline(StandardScaler(), model)
-
-
-def _pca_fit(scale: bool) -> Callable[[str, Table], Timed]:
-    def task(library: str, table: Table) -> Timed:
-        X, model = in_form(matrix(table), table.form), _pca(library, table, scale)
-        last = model[-1] if hasattr(model, "steps") else model
-        return lambda: model.fit(X), lambda _: float(last.explained_variance_ratio_[0])
-
-    return task
-
-
-def pca_transform(library: str, table: Table) -> Timed:
-    X = in_form(matrix(table), table.form)
-    model = _pca(library, table, scale=False).fit(X)
-    return lambda: model.transform(X), lambda scores: float(np.abs(scores[:, 0]).sum(dtype=np.float64))
-
-
 def silhouette(library: str, table: Table) -> Timed:
     X, score = matrix(table), _estimator(library, "silhouette_score")
     labels = X[:, : table.n_groups].argmax(axis=1)
@@ -132,11 +104,9 @@ TASKS: dict[str, Callable[[str, Table], Timed]] = {
     "default fit": default_fit,
     "predict": _fitted_method("predict"),
     "transform": _fitted_method("transform"),
-    "PCA": _pca_fit(scale=False),
-    "scaled PCA": _pca_fit(scale=True),
-    "PCA transform": pca_transform,
     "silhouette": silhouette,
     "analyze": analyze,
     "example": example,
+    **PCA_TASKS,
     **TREE_TASKS,
 }

@@ -13,7 +13,7 @@ class Table(NamedTuple):
     n_groups: int
     dtype: str
     kind: str = "overlapping"  # or separated, uniform, duplicates, chain, grid, heavy-tailed
-    form: str = "array"  # or fortran, pandas, polars
+    form: str = "array"  # or fortran, pandas, polars, categories, sparse
 
     def __str__(self) -> str:
         extras = [word for word in (self.kind, self.form) if word not in ("overlapping", "array")]
@@ -48,6 +48,43 @@ def mixed_frame(table: Table) -> Any:
     for name in frame.columns[1::2]:
         frame[name] = np.array(list("abcde"))[np.digitize(frame[name], [-1.5, -0.5, 0.5, 1.5])]
     return frame.mask(np.random.default_rng(0).random(frame.shape) < 0.03)
+
+
+def levels_frame(table: Table, *, with_numbers: bool) -> Any:
+    """Related columns of 2 to 12 levels, or every second one. The form "categories" is a typed pandas frame."""
+    values = matrix(table._replace(kind="overlapping", dtype="float64"))
+    frame = in_form(values, "pandas")
+    for number, name in enumerate(frame.columns[1::2] if with_numbers else frame.columns):
+        count = 100 if table.kind == "100 levels" else 2 + number % 11
+        edges = np.quantile(frame[name], np.arange(1, count) / count)
+        frame[name] = np.array([f"level {level}" for level in range(count)])[np.digitize(frame[name], edges)]
+        if table.form == "categories":
+            frame[name] = frame[name].astype("category")
+    if table.form == "polars":
+        import polars as pl
+
+        return pl.DataFrame({name: frame[name].tolist() for name in frame})
+    return frame
+
+
+def counts(table: Table) -> Any:
+    rates = np.exp(matrix(table) / 2)
+    return in_form(np.random.default_rng(0).poisson(3 * rates), table.form)
+
+
+def target(values: NDArray[Any]) -> NDArray[np.float64]:
+    return values[:, :5].sum(axis=1, dtype=np.float64) + 2 * np.random.default_rng(0).normal(size=len(values))
+
+
+def sparse_matrix(table: Table) -> Any:
+    """Word counts: 60 words a row by Zipf's law, which half of the time is shifted by the row's group."""
+    from scipy.sparse import coo_array
+
+    generator, rows = np.random.default_rng(0), np.repeat(np.arange(table.n_rows), 60)
+    words = (table.n_columns ** generator.random(len(rows))).astype(int)
+    words += rows % table.n_groups * 37 * generator.integers(2, size=len(rows))
+    cells = np.ones(len(rows), table.dtype), (rows.astype(np.int32), (words % table.n_columns).astype(np.int32))
+    return coo_array(cells, (table.n_rows, table.n_columns)).tocsr()
 
 
 def in_form(values: NDArray[Any], form: str) -> Any:

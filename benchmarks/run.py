@@ -25,6 +25,8 @@ NAMES = {
     "vector": "fastcluster, vector",
     "scipy": "SciPy",
     "quitefastmst": "quitefastmst",
+    "prince": "prince",
+    "bare": "XᵀX and eigh",
     "R": "R",
 }
 LLOYD_PEERS, ESTIMATOR_PEERS = ["sklearn", "elkan", "intelex", "faiss"], ["sklearn", "intelex"]
@@ -61,6 +63,42 @@ TALL = [
     Table(200_000, 256, 10, "float64"),
     Table(60_000, 784, 10, "float32"),
     Table(500_000, 20, 5, "float64", form="pandas"),
+    Table(500_000, 20, 5, "float64", form="polars"),
+    Table(2_000, 8, 8, "float64", form="polars"),
+    Table(11_003, 999, 999, "float64", "uniform"),
+]
+WIDE = [
+    Table(500, 20_000, 500, "float64"),
+    Table(500, 20_000, 10, "float64"),
+    Table(500, 20_000, 500, "float32"),
+    Table(100, 5_000, 100, "float64", form="pandas"),
+    Table(1_201, 3_001, 1_201, "float64", "uniform"),
+]
+LARGE = [
+    Table(10_000, 4_000, 20, "float64"),
+    Table(10_000, 4_000, 20, "float64", "separated"),
+    Table(10_000, 4_000, 20, "float32"),
+    Table(10_000, 4_000, 20, "float64", "separated", "pandas"),
+    Table(3_001, 15_000, 5, "float64", "uniform"),
+]
+SPARSE = [
+    Table(200_000, 500, 10, "float64", form="sparse"),
+    Table(100_000, 20_000, 20, "float64", form="sparse"),
+    Table(10_000, 200_000, 50, "float64", form="sparse"),
+]
+REGRESSIONS = [
+    Table(260, 19, 19, "float64", form="pandas"),
+    Table(100_000, 30, 30, "float64"),
+    Table(5_000, 200, 50, "float32"),
+    Table(100, 5_000, 20, "float64"),
+]
+SURVEYS = [
+    Table(300, 18, 5, "text", form="pandas"),
+    Table(100_000, 20, 5, "text", form="pandas"),
+    Table(100_000, 20, 5, "text", form="categories"),
+    Table(100_000, 20, 5, "text", form="polars"),
+    Table(500_000, 8, 2, "text", form="pandas"),
+    Table(20_000, 20, 5, "text", "100 levels", "pandas"),
 ]
 
 MATRIX_PEERS, ALL_TREE_PEERS = ["fastcluster", "scipy"], ["fastcluster", "vector", "scipy"]
@@ -89,7 +127,22 @@ SUITES: dict[str, list[tuple[str, list[Table], list[str]]]] = {
     "kmeans": [(task, EVERYDAY, ESTIMATOR_PEERS) for task in ("default fit", "predict", "transform")],
     "pca": [
         *((task, TALL, ESTIMATOR_PEERS) for task in ("PCA", "scaled PCA", "PCA transform")),
-        ("PCA", [Table(500, 20_000, 500, "float64")], ESTIMATOR_PEERS),
+        ("PCA", [table for table in TALL[1:] if table.form == "array"], ["bare"]),
+    ],
+    "large-pca": [
+        ("PCA", WIDE, ESTIMATOR_PEERS),
+        ("top k", [*LARGE, *SPARSE], ["sklearn"]),
+        ("PCA transform", [WIDE[0], LARGE[0], SPARSE[1]], ["sklearn"]),
+    ],
+    "pcr": [("PCR", REGRESSIONS, ["sklearn"])],
+    "correspondence": [
+        (
+            "CA",
+            [Table(rows, columns, 3, "float64", form="pandas") for rows, columns in ((12, 8), (20_000, 300))],
+            ["prince"],
+        ),
+        *((method, SURVEYS, ["prince"]) for method in ("MCA", "FAMD")),
+        *((f"{method} transform", SURVEYS[:3], ["prince"]) for method in ("MCA", "FAMD")),
     ],
     "silhouette": [("silhouette", [Table(15_000, 16, 5, "float64"), Table(8_000, 128, 5, "float64")], ["sklearn"])],
     "trees": [
@@ -166,7 +219,9 @@ def main() -> None:
 
 
 def is_installed(library: str) -> bool:
-    module = {"intelex": "sklearnex", "elkan": "sklearn", "vector": "fastcluster"}.get(library, library)
+    module = {"intelex": "sklearnex", "elkan": "sklearn", "vector": "fastcluster", "bare": "numpy"}.get(
+        library, library
+    )
     return (shutil.which("R") if library == "R" else importlib.util.find_spec(module)) is not None
 
 
@@ -178,7 +233,7 @@ def describe_machine() -> str:
 
     blas = sorted({f"{pool['internal_api']} {pool.get('architecture', '')}" for pool in threadpool_info()})
     wanted = {"covey", "numpy", "numba", "scikit-learn", "scikit-learn-intelex", "faiss-cpu"}
-    wanted |= {"scipy", "fastcluster", "quitefastmst"}
+    wanted |= {"scipy", "fastcluster", "quitefastmst", "prince"}
     found = sorted(
         {f"{part.name} {part.version}" for part in importlib.metadata.distributions() if part.name in wanted}
     )

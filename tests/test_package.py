@@ -10,9 +10,9 @@ def test_importing_and_asking_for_help_load_nothing_heavy(python):
     code = """
 import contextlib, io, sys
 import covey, covey.cli
-for words in ["--help"], ["analyze", "--help"], ["pca", "--help"], ["kmeans", "--help"], ["tree", "--help"]:
+for command in "", "analyze", "pca", "pcr", "ca", "kmeans", "tree":
     with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()) as text:
-        covey.cli.main(words)
+        covey.cli.main([*command.split(), "--help"])
     assert "Usage" in text.getvalue()
 print([name for name in ("numba", "sklearn", "numpy", "polars", "matplotlib") if name in sys.modules])
 """

@@ -13,6 +13,10 @@ class TooFewRowsError(InputError):
     """More clusters were asked for than the table has distinct rows."""
 
 
+class TooManyComponentsError(InputError):
+    """More components were asked for than the table can have."""
+
+
 class TooLargeError(InputError, MemoryError):
     """The work is past a limit, or needs more memory than is free."""
 

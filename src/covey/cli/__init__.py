@@ -9,14 +9,16 @@ import typer
 
 from covey import __version__
 from covey.cli.analyze import analyze
+from covey.cli.ca import ca
 from covey.cli.kmeans import kmeans
 from covey.cli.pca import pca
+from covey.cli.pcr import pcr
 from covey.cli.tree import tree
 from covey.errors import InputError
 from covey.text import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (analyze, pca, kmeans, tree):
+for command in (analyze, pca, pcr, ca, kmeans, tree):
     app.command(no_args_is_help=True)(command)
 
 

@@ -1,5 +1,6 @@
 """Arguments that several subcommands share, and the check that the given ones go together."""
 
+import contextlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
@@ -21,6 +22,13 @@ DropMissing = Annotated[bool, Option("--drop-missing", help="Leave out the rows 
 ClusterOutput = Annotated[
     Path | None, Option("--output", "-o", metavar="FILE", help="Write the table with its clusters as CSV.")
 ]
+ScoreOutput = Annotated[
+    Path | None, Option("--output", "-o", metavar="FILE", help="Write the table with its scores as CSV.")
+]
+Supplementary = Annotated[
+    list[str] | None, Option(metavar="COLUMN", help="Place a column on the result without fitting it. Repeatable.")
+]
+Scree = Annotated[Path | None, Option(metavar="FILE", help="Save the scree plot (PNG, SVG or PDF).")]
 Json = Annotated[bool, Option("--json", help="Print the whole result, unrounded, as JSON.")]
 Steps = Annotated[bool, Option("--steps", help=f"Show each step, to check work by hand. Up to {_MOST_FOR_STEPS} rows.")]
 
@@ -30,9 +38,19 @@ Text = Annotated[list[str] | None, Option(metavar="COLUMN", help="Read a column 
 Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the file has column names.")]
 
 
-def count_or_share(components: float | None) -> float | None:
-    """The command line reads both as floats, and `PCA` tells them apart by type."""
-    return int(components) if components is not None and components.is_integer() else components
+def count_or_share(components: str | float | None) -> float | None:
+    """The estimators tell the two apart by type."""
+    if components is None:
+        return None
+    with contextlib.suppress(ValueError):
+        if (number := float(components)) > 0 and (number < 1 or number.is_integer()):
+            return number if number < 1 else int(number)
+    raise InputError(f"--components must be a whole number from 1 up or a share below 1, not {components}.")
+
+
+def require_with(name: str, value: object, other_name: str, other_value: object) -> None:
+    if value and not other_value:
+        raise InputError(f"{name} needs {other_name}.")
 
 
 def require_few_for_steps(count: int, noun: str) -> None:

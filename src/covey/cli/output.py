@@ -6,8 +6,11 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import polars as pl
+
 from covey.errors import InputError
-from covey.summary import Summary
+from covey.summary import LabelledTable, Summary
+from covey.tables.frames import as_levels, require_columns
 from covey.tables.selection import Selection
 from covey.tables.writing import replacing, require_other_file, writable_path
 
@@ -39,11 +42,25 @@ def save_picture(draw: Callable[..., object], path: Path, width: float = 8) -> N
 
 def print_summary(selection: Selection, summary: Summary, lines: Sequence[str] = ()) -> None:
     """`lines` go between the tables and the notes."""
-    print(dataclasses.replace(summary, lines=lines, notes=[*selection.notes, *summary.notes]))
+    print(dataclasses.replace(summary, lines=[*summary.lines, *lines], notes=[*selection.notes, *summary.notes]))
 
 
 def print_json(selection: Selection, summary: Summary, model: Any, attributes: Sequence[str], **more: Any) -> None:
     """The fitted `attributes` go by their own names, less the last underscore."""
     result = {"rows": selection.cells.height, "columns": selection.cells.columns}
     result |= {name: getattr(model, f"{name}_") for name in attributes} | more
-    print(json.dumps(result | {"notes": [*selection.notes, *summary.notes]}, default=lambda array: array.tolist()))
+    print(json.dumps(result | {"notes": [*selection.notes, *summary.notes]}, default=_plain))
+
+
+def supplementary_tables(model: Any, X: Any, selection: Selection, names: Sequence[str]) -> dict[str, LabelledTable]:
+    """Where the columns `names` of the selected rows lie on the fitted components."""
+    if not names:
+        return {}
+    require_columns(selection.table, list(names))
+    columns = [selection.table.get_column(name).gather(selection.rows) for name in dict.fromkeys(names)]
+    frame = pl.DataFrame([as_levels(column) if column.dtype == pl.String else column for column in columns])
+    return dict(model.supplementary(X, frame, selection.weights).tables)
+
+
+def _plain(value: Any) -> Any:
+    return {"names": list(value.rows), "values": value.values} if isinstance(value, LabelledTable) else value.tolist()

@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 from covey.decomposition.dense import DenseTable
 from covey.decomposition.sparse import SparseTable
 from covey.decomposition.table import Table
-from covey.errors import InputError
+from covey.errors import InputError, TooManyComponentsError
 from covey.tables.arrays import as_csr, as_matrix, as_weights
 from covey.text import counted
 
@@ -35,7 +35,7 @@ def wanted_components(n_components: Any, most: int, table: str) -> float | None:
     wanted: Any = n_components
     if isinstance(wanted, Integral) and not isinstance(wanted, bool) and int(wanted) >= 1:
         if int(wanted) > most:
-            raise InputError(f"A table of {table} has at most {counted(most, 'component')}, not {wanted}.")
+            raise TooManyComponentsError(f"A table of {table} has at most {counted(most, 'component')}, not {wanted}.")
         return int(wanted)
     if wanted is None or (isinstance(wanted, Real) and 0 < float(wanted) < 1):
         return None if wanted is None else float(wanted)

@@ -13,6 +13,8 @@ from covey.tables.frames import as_floats, as_levels, holds_numbers, require_col
 from covey.tables.roles import role_of
 from covey.text import counted, quoted
 
+_FILLER = "use `covey analyze`, which fills them in"
+
 
 @dataclass(frozen=True)
 class Selection:
@@ -24,7 +26,7 @@ class Selection:
 
     def spread(self, values: NDArray[Any]) -> pl.Series:
         """One value per row of the table, from one per selected row."""
-        column = pl.Series(values)
+        column = pl.Series(values, nan_to_null=True)
         return column.clear(self.table.height).scatter(self.rows, column) if len(values) < self.table.height else column
 
     def table_with(self, results: dict[str, NDArray[Any]]) -> pl.DataFrame:
@@ -41,23 +43,32 @@ class Selection:
 
 
 def select_numbers(
-    table: pl.DataFrame, *, use: Sequence[str], ignore: Sequence[str], weights: str | None, drop_missing: bool
+    table: pl.DataFrame,
+    *,
+    use: Sequence[str],
+    ignore: Sequence[str],
+    weights: str | None,
+    drop_missing: bool,
+    keep_missing: bool = False,
+    filler: str = _FILLER,
 ) -> Selection:
-    """The columns in `use`, or else all numeric ones, without those in `ignore` and the weights."""
+    """The columns in `use`, or else all numeric ones, without those in `ignore` and the weights.
+
+    `filler` is the advice on missing values that are neither dropped nor kept.
+    """
     by_name, offered = table.to_dict(), _offered(table, use, ignore, weights)
     require_numbers(table, offered if use else ())
     names = [name for name in offered if holds_numbers(by_name[name])]
     if not names:
-        raise InputError("The table has no numeric column to use; `covey analyze` takes categories too.")
+        raise InputError("The table has no numeric column to use; `covey ca` and `covey analyze` take categories too.")
 
     notes = []
     if others := [name for name in offered if not holds_numbers(by_name[name])]:
         notes.append(f"Not numeric, so left out: {quoted(others)}.")
     values = np.array([as_floats(by_name[name]) for name in names])
     notes += [] if use else _identifier_notes([by_name[name] for name in names])
-    rows, row_weights, dropped = _usable_rows(
-        table, dict(zip(names, np.isnan(values), strict=True)), weights, drop_missing
-    )
+    gaps = dict(zip(names, np.isnan(values) & (not keep_missing), strict=True))
+    rows, row_weights, dropped = _usable_rows(table, gaps, weights, drop_missing, filler)
     numbers = pl.DataFrame((values[:, rows] if dropped else values).T, names, orient="row")
     return Selection(table, numbers, row_weights, rows, notes + dropped)
 
@@ -81,7 +92,11 @@ def select_mixed(
 
 
 def _usable_rows(
-    table: pl.DataFrame, gaps_by_name: dict[str, NDArray[np.bool_]], weights: str | None, drop_missing: bool
+    table: pl.DataFrame,
+    gaps_by_name: dict[str, NDArray[np.bool_]],
+    weights: str | None,
+    drop_missing: bool,
+    filler: str = _FILLER,
 ) -> tuple[NDArray[np.intp], NDArray[np.float64] | None, list[str]]:
     """The rows without a gap, their weights, and a note if there are others."""
     if weights is not None:
@@ -96,7 +111,7 @@ def _usable_rows(
             name, advice = list(gaps_by_name)[gaps[:, row].argmax()], "pass --drop-missing to leave them out, or "
             raise InputError(
                 f"Column {name!r} has a missing value in row {row + 1}, and {n_incomplete:,} of {table.height:,} rows "
-                f"have one; {advice if len(rows) else ''}use `covey analyze`, which fills them in."
+                f"have one; {advice if len(rows) else ''}{filler}."
             )
         notes.append(f"Left out for missing values: {n_incomplete:,} of {counted(table.height, 'row')}.")
     if weights is None:

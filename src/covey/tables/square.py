@@ -1,4 +1,4 @@
-"""A table of dissimilarities as people type it: whole or as one triangle, with or without the diagonal."""
+"""A table of dissimilarities or covariances as people type it: whole, or as one triangle."""
 
 from collections.abc import Sequence
 
@@ -12,7 +12,7 @@ from covey.text import counted
 
 
 def read_square(
-    table: pl.DataFrame, use: Sequence[str], ignore: Sequence[str]
+    table: pl.DataFrame, use: Sequence[str], ignore: Sequence[str], *, are_covariances: bool = False
 ) -> tuple[NDArray[np.float64], list[str]]:
     """The whole matrix and its names, for those in `use` or else all, less those in `ignore`. NaN if unknown."""
     require_columns(table, [*use, *ignore])
@@ -26,7 +26,9 @@ def read_square(
     cells = np.array([as_floats(column) for column in columns]).reshape(-1, table.height).T
 
     is_square = len(columns) == table.height
-    is_in_place = is_square and set(rows) != set(headings) and not np.nan_to_num(cells.diagonal()).any()
+    is_in_place = (
+        is_square and set(rows) != set(headings) and (are_covariances or not np.nan_to_num(cells.diagonal()).any())
+    )
     if is_named and len(set(rows)) == len(rows) and set(rows) & set(headings) and not is_in_place:
         names = list(dict.fromkeys([*(name for name in headings if name not in rows), *rows]))
         places = {name: place for place, name in enumerate(names)}
@@ -37,10 +39,13 @@ def read_square(
         matrix, names = cells, rows
     else:
         raise InputError(
-            "A table of dissimilarities has a column for each row, or names that match its rows to its columns; "
+            f"A table of {'covariances' if are_covariances else 'dissimilarities'} has a column for each row, or names "
+            "that match its rows to its columns; "
             f"this one has {counted(len(columns), 'column')} of numbers and {counted(table.height, 'row')}."
         )
     kept = [place for place, name in enumerate(headings) if (not use or name in use) and name not in ignore]
+    if not are_covariances:
+        np.fill_diagonal(matrix, np.nan_to_num(matrix.diagonal()))
     return _mirrored(matrix[np.ix_(kept, kept)]), [names[place] for place in kept]
 
 
@@ -52,9 +57,9 @@ def _naming_column(table: pl.DataFrame) -> pl.Series | None:
 
 
 def _mirrored(matrix: NDArray[np.float64]) -> NDArray[np.float64]:
-    np.fill_diagonal(matrix, np.nan_to_num(matrix.diagonal()))
     for side in matrix, matrix.T:
-        if not np.triu(np.nan_to_num(side), 1).any():  # a triangle of zeros is one that was not filled in
-            side[np.triu_indices(len(side), 1)] = np.nan
+        upper = np.triu_indices(len(side), 1)
+        if not np.nan_to_num(side[upper]).any():  # a triangle of zeros is one that was not filled in
+            side[upper] = np.where(np.isnan(side.T[upper]), side[upper], np.nan)
             break
     return np.where(np.isnan(matrix), matrix.T, matrix)
