@@ -31,7 +31,10 @@ class Estimator(BaseEstimator):
         """Compare the columns with those seen in `fit`, or with `reset`, record them."""
         same_names = list(table.names or ()) == list(getattr(self, "feature_names_in_", ()))
         if same_names and getattr(self, "n_features_in_", None) == table.n_columns:
-            return  # nothing to report or record, and on a small table the call below is a third of the work
+            return  # nothing to report or record, and on a small table scikit-learn's call is a third of the work
+        if reset and table.names and set(map(type, table.names)) == {str}:
+            self.feature_names_in_, self.n_features_in_ = np.array(table.names, dtype=object), table.n_columns
+            return
         columns = np.empty((0, table.n_columns)) if table.names is None else X
         validate_data(self, columns, reset=reset, skip_check_array=True)
 

@@ -39,6 +39,18 @@ def test_it_recovers_the_missing_cells(shape, wanted):
     assert errors.std() < 0.4 < whole.std() / 3
 
 
+def test_imputed_cells_are_no_evidence_for_a_component():
+    found = []
+    for seed in range(20):
+        generator = np.random.default_rng(seed)
+        X = np.where(generator.random((150, 8)) < 0.25, np.nan, generator.normal(size=(150, 8)))
+        model = PCA(1, scale=True, missing="impute").fit(X)
+        analysis = model.parallel_analysis(n_draws=200)
+        assert (model.explained_variance_[0] > analysis.thresholds[0]) == (analysis.n_components > 0)
+        found.append(analysis.n_components)
+    assert np.count_nonzero(found) <= 3
+
+
 def test_a_table_of_low_rank_is_completed_exactly():
     X, whole = with_gaps((200, 10), noise=0)
     assert_allclose(PCA(2, missing="impute").fit(X).impute(X), whole, atol=1e-6)

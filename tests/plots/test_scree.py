@@ -67,7 +67,7 @@ def test_noise_does_not_beat_chance(ax, n_columns):
 def test_chance_is_left_out_when_unwanted_unknown_or_slow(ax, arrests, monkeypatch):
     pca = PCA().fit(arrests)
     assert legend(scree(pca, parallel=False, ax=ax)) == ["Each component", "Cumulative"]
-    monkeypatch.setattr("covey.decomposition.pca.is_quick", lambda *_: False)
+    monkeypatch.setattr("covey.decomposition.pca_results.is_quick", lambda *_: False)
     for model in pca, PCA.from_covariance(arrests.cov()), sklearn.decomposition.PCA().fit(arrests):
         assert legend(scree(model, ax=ax)) == ["Each component", "Cumulative"]
     assert "By chance (95%)" in legend(scree(pca, parallel=True, ax=ax))

@@ -87,7 +87,7 @@ class PcaResult:
 
     def _more(self) -> dict[str, Any]:
         model, rotated = self.model, self.rotated
-        chance = model.parallel_analysis() if model._is_quick_to_compare else None
+        chance = model.quick_parallel_analysis()
         return {
             "rows": self.chosen.cells.height if self.has_rows else model.n_samples_,
             **({} if self.has_rows else {"mean": None}),

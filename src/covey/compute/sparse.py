@@ -109,3 +109,19 @@ def add_transposed(rows: SparseRows, weights: Array, scores: Array, out: Array) 
                 store(out, target, load(out, target, SPAN) + load(scores, row * width + first, SPAN) * (root * value))
             for last in range(spanned, width):
                 out[np.uintp(column), np.uintp(last)] += scores[row, np.uintp(last)] * (root * value)
+
+
+@kernel
+def split_columns(rows: SparseRows, places: Array, dense: Array, others: SparseRows) -> None:
+    """Copy each entry to its column's place in `dense`, or if that is negative, to `others`."""
+    count = 0
+    for row in range(len(dense)):
+        others.starts[row] = count
+        for place in range(rows.starts[row], rows.starts[row + 1]):
+            column, value = _entry(rows, place)
+            if places[column] >= 0:
+                dense[row, places[column]] = value
+            else:
+                others.columns[count], others.values[count] = column, value
+                count += 1
+    others.starts[len(dense)] = count

@@ -58,7 +58,8 @@ class CA(Correspondence):
             few = "one sample" if len(totals) == 1 else "1 feature(s)" if len(is_kept) == 1 else size
             raise InputError(f"CA needs at least 2 rows and 2 columns with counts, and the table has {few}.")
         request = Request(_by_masses, wanted_components(self.n_components, rank, size), rank)
-        result = self._decompose(counts.profiles(is_kept, weights, self.n_jobs), request)
+        profiles = counts.profiles(is_kept, weights, self.n_jobs)
+        result = self._decompose(profiles, request)
         self._check_columns(counts.source, counts, reset=True)
 
         self._keep(result)
@@ -74,14 +75,14 @@ class CA(Correspondence):
         self.category_names_, self.category_masses_ = columns[is_kept], result.columns.mean.value
         self.category_coordinates_ = self.components_.T * np.sqrt(self.eigenvalues_ / self.category_masses_[:, None])
         self.category_contributions_, self.category_cos2_ = self._contributions(), np.square(self._correlations())
-        profiles = counts.profiles(is_kept, None, self.n_jobs)
-        scores, residuals = self._scores(profiles)[is_used], self._residuals(profiles)[is_used]
+        scores = self._scores(profiles)[is_used] / np.sqrt(weights[is_used, None])
+        residuals = self._residuals(profiles)[is_used] / weights[is_used]
         self.row_names_, self.row_masses_, self.row_coordinates_ = rows[is_used], weights[is_used] / total, scores
         self.row_contributions_, self.row_cos2_ = (
             self._shares_of(scores, weights[is_used]),
             self._cos2(scores, residuals),
         )
-        self._total, self._are_whole = total, not np.modf(getattr(counts.cells, "data", counts.cells))[0].any()
+        self._total, self._are_whole = total, counts.are_whole()
         return self
 
     def supplementary(self, X: Any, columns: Any, sample_weight: Any = None) -> Summary:
@@ -99,7 +100,8 @@ class CA(Correspondence):
         check_is_fitted(self)
         size = f"{counted(len(self.row_names_), 'row')} and {counted(len(self.category_names_), 'column')}"
         rows = notes.points_table(
-            "Rows: coordinates, contributions in % and cos²",
+            "Rows",
+            "coordinates",
             *(self.row_names_.tolist(), self._names(), self.row_coordinates_),
             *(self.row_contributions_, self.row_cos2_, self.row_masses_),
         )

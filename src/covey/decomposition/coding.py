@@ -11,23 +11,28 @@ from scipy.sparse import issparse
 from covey.compute.pool import run_all, thread_count
 from covey.compute.rows import Array
 from covey.compute.sparse import SparseRows
-from covey.decomposition.imputation import mean_filled
+from covey.decomposition.filling import mean_filled
 from covey.decomposition.sparse import SparseTable
 from covey.errors import InputError
 from covey.tables.arrays import as_matrix
-from covey.tables.categories import Categories, Level, Numbers, as_categories, columns_of, warn_of_unseen
+from covey.tables.categories import Categories, Level, Numbers, as_categories, columns_of, threads_for, warn_of_unseen
 
 
 class MixedCells(NamedTuple):
     columns: list[Numbers | Categories]
     names: Sequence[str] | None  # if the table came with them
+    n_threads: int
 
     @classmethod
     def of(cls, X: Any, n_jobs: int | None) -> Self:
         is_frame = nw.dependencies.is_into_dataframe(X)
         if issparse(X) or (isinstance(X, np.ndarray) and X.dtype.kind in "iufc"):
             X = as_matrix(X)[0]  # for its refusals
-        return cls(columns_of(X, thread_count(n_jobs)), list(X.columns) if is_frame else None)
+        columns, names = (
+            columns_of(X, n_threads := thread_count(n_jobs)),
+            np.asarray(X.columns, object).tolist() if is_frame else None,
+        )
+        return cls(columns, names, threads_for(len(columns[0][1]), n_threads))
 
     @property
     def n_columns(self) -> int:
@@ -50,10 +55,10 @@ class Coding:
     levels: dict[int, list[Level]]  # by place, for each column that has more than one
 
     @classmethod
-    def of(cls, cells: MixedCells, weights: Array | None, n_jobs: int | None) -> Self:
+    def of(cls, cells: MixedCells, weights: Array | None) -> Self:
         numeric = [place for place, column in enumerate(cells.columns) if isinstance(column, Numbers)]
         others = {place: column for place, column in enumerate(cells.columns) if isinstance(column, Categories)}
-        present = run_all(lambda column: column.present(weights), list(others.values()), thread_count(n_jobs))
+        present = run_all(lambda column: column.present(weights), list(others.values()), cells.n_threads)
         levels = {place: levels for place, levels in zip(others, present, strict=True) if len(levels) > 1}
         return cls(numeric, np.array([_mean(cells.columns[place], weights) for place in numeric]), levels)
 
@@ -72,7 +77,7 @@ class Coding:
         def places(task: tuple[int, int]) -> Array:
             return as_categories(cells.columns[task[0]]).places(self.levels[task[0]], task[1])
 
-        codes = run_all(places, list(zip(self.levels, firsts, strict=False)), thread_count(n_jobs))
+        codes = run_all(places, list(zip(self.levels, firsts, strict=False)), cells.n_threads)
         for place, column in zip(self.levels, codes, strict=True):
             if column.min() < 0:
                 warn_of_unseen(

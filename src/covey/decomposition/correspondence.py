@@ -59,7 +59,8 @@ class Correspondence(Projection):
 
     def _category_table(self, title: str) -> LabelledTable:
         return notes.points_table(
-            f"{title}: coordinates, contributions in % and cos²",
+            title,
+            "coordinates",
             *(self.category_names_.tolist(), self._names(), self.category_coordinates_),
             *(self.category_contributions_, self.category_cos2_, self.category_masses_),
         )

@@ -46,6 +46,10 @@ class Counts(NamedTuple):
         """Of each row, over the `columns` that are marked."""
         return self.cells @ columns.astype(np.float64)
 
+    def are_whole(self) -> bool:
+        values = self.cells.data if issparse(self.cells) else self.cells
+        return np.array_equal(values, np.floor(values))
+
     def margins(self) -> tuple[Array, Array]:
         """Which rows and which columns are named as totals, and are the sum of the others."""
         return _is_total(self.cells, self.row_names), _is_total(self.cells.T, self.names)

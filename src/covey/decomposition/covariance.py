@@ -42,11 +42,11 @@ def moments_from(matrix: Array, names: Sequence[str] | None, mean: Any, n_rows: 
     return Moments(centre, scatter, n_rows, float(np.finfo(matrix.dtype).eps), input_noise(matrix.dtype))
 
 
-def collinear_groups(moments: Moments) -> list[Array]:
+def collinear_groups(moments: Moments | None, names: Sequence[str]) -> list[list[str]]:
     """Sets of columns in which one is a combination of the others, as far as the rounding of the products shows."""
-    correlations, varying = _correlations(moments)
-    if len(varying) < 2:
+    if moments is None or np.count_nonzero(moments.scatter.diagonal()) < 2:
         return []
+    correlations, varying = _correlations(moments)
     tolerance = max(moments.noise * len(varying), 30 * moments.rounding, 100 * EPSILON * len(varying))
     factor, pivots, rank, _ = scipy.linalg.lapack.dpstrf(correlations, tol=tolerance)
     basis, others = np.split(varying[pivots - 1], [rank])
@@ -57,7 +57,7 @@ def collinear_groups(moments: Moments) -> list[Array]:
     )
     takes_part = tolerance * inflation < coefficients.T**2
     groups = [np.sort(np.append(basis[part], other)) for part, other in zip(takes_part, others, strict=True)]
-    return sorted(groups, key=tuple)
+    return [[names[column] for column in group] for group in sorted(groups, key=tuple)]
 
 
 def are_unrelated(moments: Moments) -> bool:

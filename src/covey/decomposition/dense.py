@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from covey.blocks import Block, MemoryBlocks
+from covey.compute.memory import aligned
 from covey.compute.pool import reduce_in_order, thread_count
 from covey.compute.rows import SPAN, Array, as_rows
 from covey.decomposition.centring import Centring, Columns, centre_rows, centred_chunks, columns_of
@@ -35,16 +36,21 @@ class DenseTable(Table):
         self.matrix, self.weights, self.names, self.n_jobs, self.dtype = matrix, weights, names, n_jobs, matrix.dtype
         self.n_rows, self.n_columns = matrix.shape
         self.n_counted = self.n_rows if weights is None else int(np.count_nonzero(weights))
-        self._blocks: dict[int, MemoryBlocks] = {}
+        self._blocks: dict[tuple[int, int], MemoryBlocks] = {}
 
-    def blocks(self, width: int = 1) -> MemoryBlocks:
-        """Cut to suit work in which each row meets `width` axes."""
-        width = max(1, width)
-        if width not in self._blocks:
-            self._blocks[width] = MemoryBlocks(
-                self.matrix, self.weights, names=self.names, width=width, summary_lines=width // 2, n_jobs=self.n_jobs
+    def blocks(self, width: int = 1, summary_lines: int = 1) -> MemoryBlocks:
+        """Cut to suit the work, by the hints of `MemoryBlocks`."""
+        width, summary_lines = hints = max(1, width), max(1, summary_lines)
+        if hints not in self._blocks:
+            self._blocks[hints] = MemoryBlocks(
+                self.matrix,
+                self.weights,
+                names=self.names,
+                width=width,
+                summary_lines=summary_lines,
+                n_jobs=self.n_jobs,
             )
-        return self._blocks[width]
+        return self._blocks[hints]
 
     def with_rows(self, matrix: Array, weights: Array | None) -> Self:
         return DenseTable(matrix, weights, names=self.names, n_jobs=self.n_jobs)
@@ -53,7 +59,7 @@ class DenseTable(Table):
         return columns_of(self.blocks())
 
     def moments(self, precision: DTypeLike) -> Moments:
-        return moments_of(self.blocks(self.n_columns), precision)
+        return moments_of(self.blocks(self.n_columns, self.n_columns // 4), precision)
 
     def counted(self) -> Self:
         if self.weights is None or self.n_counted == self.n_rows:
@@ -90,16 +96,21 @@ class DenseTable(Table):
         return self.with_rows(rows, self.weights)
 
     def scatter_times(self, centring: Centring, axes: Array) -> Array:
-        """The number of `axes` must be a multiple of SPAN."""
+        """The number of `axes` must be a multiple of SPAN, and the table laid out `for_many_passes`."""
+
+        mean, centre, scaled = centring.mean, centring.mean.value, axes * centring.factors[:, None]
 
         def for_span(first: int) -> Array:
-            some = np.ascontiguousarray(axes[:, first : first + SPAN])
-            return self.blocks(SPAN).reduce(lambda block: sweep(block, centring, some), operator.iadd)
+            some = aligned(self.n_columns * SPAN).reshape(-1, SPAN)
+            some[:] = scaled[:, first : first + SPAN]
+            return self.blocks(SPAN, 2 * SPAN).reduce(lambda block: sweep(block, centre, some), operator.iadd)
 
-        return np.vstack([for_span(first) for first in range(0, axes.shape[1], SPAN)]).T
+        products = np.vstack([for_span(first) for first in range(0, axes.shape[1], SPAN)])
+        rounding = (mean.origin - centre) + mean.offset  # what `centre` lacks of the mean
+        return ((products - np.outer(mean.weight * (rounding @ scaled), rounding)) * centring.factors).T
 
     def scatter_along(self, centring: Centring, axes: Array) -> Array:
-        blocks = self.blocks(self.n_columns)
+        blocks = self.blocks(self.n_columns, axes.shape[1] // 4)
         return blocks.reduce(lambda block: block_products(block, centring, np.float64, axes), operator.iadd)
 
     def _by_chunks(self, centring: Centring, width: int, out: Array, fill: Callable[[Array, Array], object]) -> Array:
@@ -110,7 +121,7 @@ class DenseTable(Table):
                 fill(chunk, out[span])
             return out.reshape(self.n_rows, -1)[block.span, 0].sum(dtype=np.float64)
 
-        blocks = self.blocks(width)
+        blocks = self.blocks(width, width // 16)
         with np.errstate(invalid="ignore", over="ignore"):
             blocks.require_finite(blocks.reduce(work, operator.iadd))
         return out

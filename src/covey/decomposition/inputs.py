@@ -5,6 +5,7 @@ from typing import Any
 
 from scipy.sparse import issparse
 
+from covey.compute.rows import Array
 from covey.decomposition.dense import DenseTable
 from covey.decomposition.sparse import SparseTable
 from covey.decomposition.table import Table
@@ -18,11 +19,11 @@ def dense_table(X: Any, sample_weight: Any, n_jobs: int | None) -> DenseTable:
     return DenseTable(matrix, as_weights(sample_weight, len(matrix)), names=names, n_jobs=n_jobs)
 
 
-def numeric_table(X: Any, sample_weight: Any, n_jobs: int | None) -> Table:
+def numeric_table(X: Any, sample_weight: Any, n_jobs: int | None, is_far: Array | None = None) -> Table:
     if not issparse(X):
         return dense_table(X, sample_weight, n_jobs)
     csr = as_csr(X)
-    return SparseTable.of(csr, as_weights(sample_weight, csr.shape[0]), n_jobs=n_jobs)
+    return SparseTable.of(csr, as_weights(sample_weight, csr.shape[0]), is_far=is_far, n_jobs=n_jobs)
 
 
 def require_two_rows(method: str, n_rows: int) -> None:

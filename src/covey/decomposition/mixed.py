@@ -62,7 +62,7 @@ class _MixedAnalysis(Correspondence):
         weights = as_weights(sample_weight, cells.n_rows)
         n_rows = cells.n_rows if weights is None else int(np.count_nonzero(weights))
         require_two_rows(type(self).__name__, n_rows)
-        coding = Coding.of(cells, weights, self.n_jobs)
+        coding = Coding.of(cells, weights)
         request, table = self._request(cells, coding, n_rows), coding.table(cells, weights, self.n_jobs)
         result = self._decompose(table, request)
         self._check_columns(X, cells, reset=True)
@@ -123,9 +123,8 @@ class _MixedAnalysis(Correspondence):
         return self._coding.table(cells, None, self.n_jobs)
 
     def _column_table(self, measure: str) -> LabelledTable:
-        title = f"Columns: {measure} and contributions in %"
         return notes.points_table(
-            title, self._column_names(), self._names(), self.column_eta2_, self.column_contributions_
+            "Columns", measure, self._column_names(), self._names(), self.column_eta2_, self.column_contributions_
         )
 
     def _notes(self) -> list[str]:
@@ -251,7 +250,8 @@ class FAMD(_MixedAnalysis):
         tables = {"inertia": self._inertia_table(), "columns": self._column_table("r² or η²")}
         if self._coding.numeric:
             tables["numbers"] = notes.points_table(
-                "Numbers: correlations, contributions in % and cos²",
+                "Numbers",
+                "correlations",
                 *(self.numeric_names_.tolist(), self._names()),
                 *(self.numeric_correlations_, self.numeric_contributions_, self.numeric_cos2_),
             )

@@ -32,6 +32,7 @@ def loadings_table(title: str, columns: Sequence[str], names: Sequence[str], loa
 
 def points_table(
     title: str,
+    measure: str,
     points: Sequence[str],
     names: Sequence[str],
     coordinates: Array,
@@ -47,7 +48,13 @@ def points_table(
         if cos2 is not None:
             columns[f"cos²{number + 1}"] = cos2[:, number], ".3f"
     values = np.column_stack([values for values, _ in columns.values()])
-    return LabelledTable(title, points, list(columns), values, {name: form for name, (_, form) in columns.items()})
+    return LabelledTable(
+        f"{title}: {measure}, contributions in %{' and cos²' * (cos2 is not None)}",
+        points,
+        list(columns),
+        values,
+        {name: form for name, (_, form) in columns.items()},
+    )
 
 
 def notes_on_constants(columns: Sequence[str]) -> list[str]:

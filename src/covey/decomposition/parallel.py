@@ -1,12 +1,13 @@
 """Horn's parallel analysis: the variances that components get by chance, from columns that are unrelated."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from covey.compute.memory import require_room
 from covey.compute.pool import run_all, single_threaded_blas
 from covey.compute.rows import Array
+from covey.decomposition.solvers import Decomposition
 from covey.errors import TooLargeError
 
 MOST_COMPONENTS = 5000
@@ -29,6 +30,13 @@ class ParallelAnalysis:
     quantile: float
     n_draws: int
 
+    def raised(self, before: Decomposition, after: Decomposition) -> "ParallelAnalysis":
+        """With each threshold changed by the same factor as its component's variance, where both are known."""
+        old, new, thresholds = before.known_variances, after.known_variances, self.thresholds.copy()
+        count = min(np.count_nonzero(old), np.count_nonzero(new))
+        thresholds[:count] *= new[:count] / old[:count]
+        return replace(self, thresholds=thresholds, threshold_shares=thresholds / (after.columns.spreads.sum() or 1))
+
 
 def draw_cost(degrees: float, n_columns: int) -> float:
     size = min(degrees, n_columns)
@@ -41,16 +49,10 @@ def is_quick(degrees: float, n_columns: int) -> bool:
 
 
 def compare_with_chance(
-    variances: Array,
-    spreads: Array,
-    degrees: float,
-    *,
-    quantile: float,
-    n_draws: int | None,
-    generator: np.random.Generator,
-    n_threads: int,
+    result: Decomposition, quantile: float, n_draws: int | None, generator: np.random.Generator, n_threads: int
 ) -> ParallelAnalysis:
-    """Draws have normal columns with the variances `spreads`, and `degrees` + 1 rows."""
+    """Draws have as many rows as the table, and normal columns with its variances."""
+    variances, spreads, degrees = result.known_variances, result.columns.spreads, result.columns.divisor
     varying, degrees = spreads[spreads > 0], max(1, round(min(degrees, 1e15)))
     size = min(degrees, len(varying))
     if size > MOST_COMPONENTS:

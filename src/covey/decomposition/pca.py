@@ -1,9 +1,8 @@
 """The PCA estimator: parameters, input checks and fitted attributes."""
 
 import operator
-from copy import copy
 from functools import partial
-from numbers import Real
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -12,24 +11,21 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from covey.blocks import Block
-from covey.compute.pool import single_threaded_blas, thread_count
+from covey.compute.pool import single_threaded_blas
 from covey.compute.rows import Array
-from covey.decomposition import notes, pca_notes
 from covey.decomposition.batches import HeldRows, with_batch
-from covey.decomposition.covariance import are_unrelated, collinear_groups, moments_from
+from covey.decomposition.covariance import moments_from
 from covey.decomposition.dense import DenseTable
-from covey.decomposition.imputation import Imputer, fit_imputer
+from covey.decomposition.filling import Imputer
+from covey.decomposition.imputation import fit_imputer, mean_filled_table
 from covey.decomposition.inputs import dense_table, numeric_table, require_two_rows, wanted_of_numbers
 from covey.decomposition.moments import Moments
-from covey.decomposition.parallel import ParallelAnalysis, compare_with_chance, is_quick
-from covey.decomposition.projection import Projection, ratio
-from covey.decomposition.rotation import Varimax, varimax_rotation
-from covey.decomposition.solvers import Decomposition, Request, Standardisation, decompose, decompose_moments
+from covey.decomposition.pca_results import NO_SAMPLE_SIZE, PcaResults
+from covey.decomposition.solvers import Decomposition, Request, decompose, decompose_moments
 from covey.decomposition.standardising import sample_scaling
 from covey.decomposition.table import Table
 from covey.errors import InputError
-from covey.estimator import as_generator, require_count, require_flag
-from covey.summary import Summary
+from covey.estimator import require_count, require_flag
 from covey.text import counted
 
 _CELLS_FOR_NOTES = 2**21
@@ -41,7 +37,7 @@ def _takes_batches(pca: "PCA") -> bool:
     return True
 
 
-class PCA(Projection):
+class PCA(PcaResults):
     """Exact principal component analysis. The largest loading of each component is positive.
 
     Parameters
@@ -74,10 +70,9 @@ class PCA(Projection):
     n_imputed_ : how many cells the fit filled
     """
 
-    _prefix = "PC"
     _seen: Moments | HeldRows | None
     _imputer: Imputer | None = None
-    n_samples_: int | None
+    _has_mean = True
 
     def __init__(
         self,
@@ -116,7 +111,7 @@ class PCA(Projection):
         if n_samples is not None:
             require_two_rows("PCA", require_count("n_samples", n_samples))
         elif n_components == "parallel":
-            raise InputError("Parallel analysis needs n_samples, the number of rows behind the matrix.")
+            raise InputError(f"Parallel analysis {NO_SAMPLE_SIZE}")
         request = self._request(table.n_columns, None)
         with single_threaded_blas():
             moments = moments_from(table.matrix, table.names, mean, n_samples or 2)
@@ -129,19 +124,17 @@ class PCA(Projection):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Find the components of `X`. A weight counts its row that many times."""
-        table, imputer, n_imputed = self._table(X, sample_weight), None, 0
+        table, imputer, evidence, n_imputed = self._table(X, sample_weight), None, None, 0
         require_two_rows("PCA", table.n_counted)
         request = self._request(table.n_columns, table.n_counted)
         with single_threaded_blas():
             if self.missing == "impute" and isinstance(table, DenseTable):
-                rank = request.wanted if request.wanted == self.n_components else None
-                imputer = fit_imputer(table, request.scaling, rank if isinstance(rank, int) else None)
-                table, n_imputed = imputer.filled(table), int(np.count_nonzero(np.isnan(table.matrix)))
-            result = self._chosen(decompose(table, request))
+                imputer, result, evidence, n_imputed = self._fit_with_gaps(table, request)
+            else:
+                result = self._chosen(decompose(table, request))
         self._check_columns(X, table, reset=True)
-        self._seen, self._imputer = result.moments, imputer
-        self._publish(result)
-        self.n_imputed_ = n_imputed
+        self._seen, self._imputer, self._has_mean = result.moments, imputer, True
+        self._publish(result, evidence, n_imputed)
         return self
 
     @available_if(_takes_batches)
@@ -159,9 +152,7 @@ class PCA(Projection):
             seen, result = with_batch(seen, table), None
             if isinstance(seen, Moments):
                 result = self._chosen(decompose_moments(seen, None, request))
-            elif len(seen.matrix) > (
-                self.n_components if isinstance(self.n_components, Real) and self.n_components >= 1 else 1
-            ):
+            elif len(seen.matrix) > (self.n_components if isinstance(self.n_components, Integral) else 1):
                 held = DenseTable(*seen, n_jobs=self.n_jobs)
                 result = self._chosen(decompose(held, self._request(held.n_columns, held.n_rows)))
         if is_first:
@@ -196,121 +187,20 @@ class PCA(Projection):
             raise InputError("impute needs a PCA that was fitted with missing='impute'.")
         return np.array(self._rows(X).take(slice(None)))
 
-    def parallel_analysis(self, *, quantile: float = 0.95, n_draws: int | None = None) -> ParallelAnalysis:
-        """Compare each variance with its `quantile` over tables of the same size whose columns are unrelated."""
-        check_is_fitted(self)
-        if self.n_samples_ is None:
-            raise InputError("Parallel analysis needs n_samples, the number of rows behind the matrix.")
-        if not (isinstance(quantile, Real) and 0 < quantile < 1):
-            raise InputError(f"quantile must lie between 0 and 1, not {quantile!r}.")
-        n_draws = n_draws if n_draws is None else require_count("n_draws", n_draws)
-        return self._against_chance(self._known_variances, self._columns, quantile, n_draws)
-
-    def varimax(self, n_components: int | None = None, *, normalize: bool = True) -> Varimax:
-        """Rotate the first `n_components`, or all. `normalize` gives every column the same say, as R does."""
-        check_is_fitted(self)
-        require_flag("normalize", normalize)
-        count = self.n_components_ if n_components is None else require_count("n_components", n_components)
-        if count > self.n_components_:
-            raise InputError(f"The PCA has only {counted(self.n_components_, 'component')} to rotate, not {count}.")
-        deviations = np.sqrt(self._variances[:count])
-        loadings = self.components_[:count].T * deviations
-        rotation = varimax_rotation(loadings, normalise=normalize)
-        variances = np.square(loadings @ rotation).sum(axis=0)
-        shares, scores = variances / (self._columns.spreads.sum() or 1), partial(copy(self)._unit_scores, count)
-        return Varimax(loadings @ rotation, rotation, variances, shares, self._column_names(), scores)
-
-    def summary(self, X: Any = None) -> Summary:
-        """The tables "variance", "loadings" and "columns", with notes on what to watch out for.
-
-        Given the rows `X`, it also notes columns that are not continuous, and rows that lie along a curve.
-        """
-        check_is_fitted(self)
-        names, columns, moments = self._names(), self._column_names(), self._moments
-        tables = {
-            "variance": notes.variance_table("Variance", names, self._variances, self.explained_variance_ratio_),
-            "loadings": notes.loadings_table("Loadings", columns, names, self.components_.T),
-            "columns": notes.points_table(
-                "Correlations with the columns, contributions in % and cos²",
-                *(columns, names, self.column_correlations_, self.column_contributions_, self.column_cos2_),
-            ),
-        }
-        size = counted(self.n_features_in_, "column")
-        size = f"the matrix of {size}" if self.n_samples_ is None else f"{counted(self.n_samples_, 'row')} and {size}"
-        headline = f"PCA of {size}, centred {'and' if self.scale else 'but not'} scaled."
-        lines = [pca_notes.line_on_chance(self.parallel_analysis())] if self._is_quick_to_compare else []
-        remarks = [
-            *notes.notes_on_constants(self.constant_columns_.tolist()),
-            *notes.notes_on_units(self._columns.spreads, columns),
-            *notes.notes_on_collinearity(self.collinear_columns_),
-            *notes.notes_on_ties(self._known_variances, self.n_components_, self._prefix),
-        ]
-        if self._imputer is not None and self.n_imputed_:
-            cells, rank = counted(self.n_imputed_, "missing cell"), counted(len(self._imputer.noise), "component")
-            remarks.append(
-                f"Imputed from {rank}: {cells}. Filled cells lie near the components and add to their shares."
-            )
-        if moments is not None and self.n_samples_ is not None and are_unrelated(moments):
-            remarks.append("The columns are hardly correlated, so PCA cannot summarise them in fewer components.")
-        if X is not None:
-            remarks += self._notes_on_rows(X)
-        return Summary(headline, tables, remarks, lines)
-
-    @property
-    def collinear_columns_(self) -> list[list[str]]:
-        check_is_fitted(self)
-        names = self._column_names()
-        with single_threaded_blas():
-            groups = [] if self._moments is None else collinear_groups(self._moments)
-        return [[names[column] for column in group] for group in groups]
-
-    @property
-    def constant_columns_(self) -> Array:
-        return np.array(self._column_names(), dtype=object)[self._columns.spreads == 0]
-
-    @property
-    def column_correlations_(self) -> Array:
-        return self._correlations()
-
-    @property
-    def column_cos2_(self) -> Array:
-        return np.square(self._correlations())
-
-    @property
-    def column_contributions_(self) -> Array:
-        return self._contributions()
-
-    @property
-    def singular_values_(self) -> Array:
-        return np.sqrt(self._variances * self._squares_per_variance())
-
-    @property
-    def reconstruction_error_(self) -> float:
-        return self._variance_left * self._squares_per_variance()
-
-    @property
-    def compression_ratio_(self) -> float:
-        self._squares_per_variance()
-        n_rows, n_columns = self._columns.n_counted, self.n_features_in_
-        return n_rows * n_columns / (self.n_components_ * (n_rows + n_columns) + (1 + self.scale) * n_columns)
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan, tags.input_tags.sparse = self.missing == "impute", self.missing != "impute"
         return tags
 
-    @property
-    def _is_quick_to_compare(self) -> bool:
-        return self.n_samples_ is not None and is_quick(self._columns.divisor, self.n_features_in_)
-
-    def _table(self, X: Any, sample_weight: Any) -> Table:
+    def _table(self, X: Any, sample_weight: Any, is_far: Array | None = None) -> Table:
         if self.missing == "impute" and issparse(X):
             raise InputError("missing='impute' takes no sparse matrix, whose absent cells are zeros.")
-        return numeric_table(X, sample_weight, self.n_jobs)
+        return numeric_table(X, sample_weight, self.n_jobs, is_far)
 
     def _rows(self, X: Any) -> Table:
         self._require_mean()
-        table = self._table(X, None)
+        is_known = issparse(X) and X.shape[-1] == self.n_features_in_
+        table = self._table(X, None, self._columns.is_far if is_known else None)
         self._check_columns(X, table, reset=False)
         return self._imputer.filled(table) if self._imputer and isinstance(table, DenseTable) else table
 
@@ -319,16 +209,8 @@ class PCA(Projection):
         if not self._has_mean:
             raise InputError("Scores need the columns' means: pass from_covariance mean=, which is 0 for centred rows.")
 
-    def _squares_per_variance(self) -> float:
-        if self.n_samples_ is None:
-            raise AttributeError("This needs n_samples, the number of rows behind the matrix.")
-        return self._columns.divisor
-
     def _score_units(self) -> Array | None:
         return np.sqrt(self._variances) if self.whiten else None
-
-    def _unit_scores(self, count: int, X: Any) -> Array:
-        return ratio(self._scores(self._rows(X))[:, :count], np.sqrt(self._variances[:count]))
 
     def _request(self, n_columns: int, n_rows: int | None) -> Request:
         if self.missing not in ("error", "impute"):
@@ -340,37 +222,23 @@ class PCA(Projection):
             wanted = n_columns
         return Request(partial(sample_scaling, scale=self.scale), wanted)
 
-    def _against_chance(
-        self, variances: Array, columns: Standardisation, quantile: float = 0.95, n_draws: int | None = None
-    ) -> ParallelAnalysis:
-        generator, n_threads = as_generator(self.random_state), thread_count(self.n_jobs)
-        return compare_with_chance(
-            variances,
-            columns.spreads,
-            columns.divisor,
-            quantile=quantile,
-            n_draws=n_draws,
-            generator=generator,
-            n_threads=n_threads,
-        )
-
     def _chosen(self, result: Decomposition) -> Decomposition:
         if self.n_components != "parallel":
             return result
-        return result.first(max(1, self._against_chance(result.variances, result.columns).n_components))
+        return result.first(max(1, self._against_chance(result).n_components))
 
-    def _notes_on_rows(self, X: Any) -> list[str]:
+    def _fit_with_gaps(self, table: DenseTable, request: Request) -> tuple[Imputer, Decomposition, Decomposition, int]:
+        gaps, filled = np.ascontiguousarray(np.isnan(table.matrix)), mean_filled_table(table)
+        evidence = self._chosen(decompose(filled if gaps.any() else table, request))
+        is_counted = self.n_components == "parallel" or isinstance(self.n_components, Integral)
+        imputer = fit_imputer(filled, gaps, request.scaling, len(evidence.axes) if is_counted else None)
+        if self.n_components == "parallel":
+            request = request._replace(wanted=len(evidence.axes))
+        result = decompose(imputer.filled(table), request) if gaps.any() else evidence
+        return imputer, result, evidence, int(np.count_nonzero(gaps))
+
+    def _sample(self, X: Any) -> tuple[Array, Array]:
         table = self._table(X, None)
         self._check_columns(X, table, reset=False)
         rows = DenseTable(table.take(slice(None, None, 1 + table.n_rows * table.n_columns // _CELLS_FOR_NOTES)))
-        scores = self._scores(self._imputer.filled(rows) if self._imputer else rows)
-        codes = pca_notes.notes_on_codes(rows.matrix, self._column_names())
-        return codes + pca_notes.notes_on_curves(scores, self._variances)
-
-    def _publish(self, result: Decomposition) -> None:
-        self._keep(result)
-        self._moments, self._variance_left, self._has_mean = result.moments, result.variance_left, True
-        self.mean_, self.scale_ = result.columns.mean.value, result.columns.scale
-        self.explained_variance_, self.n_samples_, self.n_imputed_ = result.variances, result.columns.n_counted, 0
-        n_possible = self.n_features_in_ if result.moments else min(result.columns.n_counted, self.n_features_in_)
-        self.noise_variance_ = result.variance_left / max(n_possible - self.n_components_, 1)
+        return rows.matrix, self._scores(self._imputer.filled(rows) if self._imputer else rows)

@@ -78,7 +78,6 @@ class PCR(RegressorMixin, Estimator):
                 errors = regression.held_out_errors(self._splits(table, target, groups), most)
                 # Of errors that differ only by rounding, the first.
                 count = min(count, int((errors <= errors.min() * (1 + 1e-10) + 1e-13 * errors[0]).argmax()))
-            collinear = [] if result.moments is None else collinear_groups(result.moments)
         self._check_columns(X, table, reset=True)
 
         if is_chosen:
@@ -93,7 +92,7 @@ class PCR(RegressorMixin, Estimator):
         squares = regression.weights @ np.square(target - path.level)
         self.r2_ = np.cumsum(path.slopes**2 * result.variances * columns.divisor) / (squares or 1)
         self.constant_columns_ = np.array(names, dtype=object)[columns.spreads == 0]
-        self.collinear_columns_ = [[names[column] for column in group] for group in collinear]
+        self.collinear_columns_ = collinear_groups(result.moments, names)
         self._columns, self._level = columns, path.level
         self._has_ordered_folds = is_chosen and isinstance(self.cv, Integral) and _is_sorted(target)
         return self

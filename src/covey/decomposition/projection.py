@@ -82,7 +82,7 @@ class Projection(Transformer, ABC):
     def _keep(self, result: Decomposition) -> None:
         self.components_, self.n_components_ = result.axes, len(result.axes)
         self._columns, self._variances = result.columns, result.variances
-        self._known_variances = np.append(result.variances, result.dropped)
+        self._known_variances = result.known_variances
         self._centring = Centring(result.columns.mean, 1 / result.columns.scale)
 
     def _names(self) -> list[str]:

@@ -40,6 +40,11 @@ class Standardisation(NamedTuple):
         return cls(columns.mean, columns.n_counted, divisor, scale, columns.squares / divisor / scale**2)
 
     @property
+    def is_far(self) -> Array:
+        """The columns that would lose more than a digit if their means were taken off after a product."""
+        return np.abs(self.mean.value) > 8 * self.scale * np.sqrt(self.spreads)
+
+    @property
     def centring(self) -> Centring:
         """With it, ZᵀZ is the covariance matrix."""
         return Centring(self.mean, 1 / (self.scale * np.sqrt(self.divisor)))
@@ -53,6 +58,10 @@ class Decomposition:
     dropped: Array  # the variances of the next components, as far as they are known
     variance_left: float
     moments: Moments | None = None  # of a tall table
+
+    @property
+    def known_variances(self) -> Array:
+        return np.append(self.variances, self.dropped)
 
     def first(self, count: int) -> Self:
         kept, dropped = np.split(self.variances, [count])

@@ -11,14 +11,14 @@ from numpy.typing import DTypeLike
 from covey.blocks import Block
 from covey.compute.pool import reduce_in_order, run_all, thread_count
 from covey.compute.rows import SPAN, Array
-from covey.compute.sparse import SparseRows, add_column_sums, add_pair_products, add_transposed, multiply
+from covey.compute.sparse import SparseRows, add_column_sums, add_pair_products, add_transposed, multiply, split_columns
 from covey.decomposition.centring import Centring, Columns, Mean, centred_chunks
 from covey.decomposition.dense import DenseTable
 from covey.decomposition.moments import Moments, input_noise
 from covey.decomposition.table import Table
 from covey.errors import InputError
 
-_FULL_SHARE = 1 / 8  # from here on, a column is quicker to multiply with its zeros
+_FULL_SHARE = 1 / 4  # from here on, a column is quicker to multiply with its zeros
 _LEAST_WORK = 2e5  # multiply-adds that are worth waking a thread for
 _MOST_WORK = 2e9
 
@@ -50,19 +50,25 @@ class SparseTable(Table):
         self.weights = np.ones(self.n_rows) if weights is None else weights
 
     @classmethod
-    def of(cls, csr: Any, weights: Array | None = None, *, n_jobs: int | None = None) -> Self:
-        """From a checked SciPy matrix."""
-        nothing = np.empty((csr.shape[0], 0), csr.dtype)
-        table = cls(SparseRows.of(csr), nothing, np.empty(0, np.intp), weights, n_jobs=n_jobs)
-        shares = table._column_sums()[0] / table.weights.sum()
-        counts = shares if weights is None else np.bincount(csr.indices, minlength=csr.shape[1]) / csr.shape[0]
-        is_full = (shares > 1 / 2) | (counts > _FULL_SHARE)
-        if not is_full.any():
+    def of(
+        cls, csr: Any, weights: Array | None = None, *, is_far: Array | None = None, n_jobs: int | None = None
+    ) -> Self:
+        """From a checked SciPy matrix. A fitted model knows which columns lie far from zero; a fit must look."""
+        rows, (n_rows, n_columns) = SparseRows.of(csr), csr.shape
+        table = cls(rows, np.empty((n_rows, 0), csr.dtype), np.empty(0, np.intp), weights, n_jobs=n_jobs)
+        if is_far is None:
+            shares = table._column_sums()[0] / table.weights.sum()
+            counts = shares if weights is None else np.bincount(rows.columns, minlength=n_columns) / n_rows
+            is_far = (shares > 1 / 2) | (counts > _FULL_SHARE)
+        if not is_far.any():
             return table
-        places, others = np.flatnonzero(is_full), csr.copy()
-        others.data[is_full[others.indices]] = 0
-        others.eliminate_zeros()
-        return cls(SparseRows.of(others), csr[:, places].toarray(), places, weights, n_jobs=n_jobs)
+        dense = np.zeros((n_rows, np.count_nonzero(is_far)), csr.dtype)
+        others = SparseRows(
+            np.empty_like(rows.starts), np.empty_like(rows.columns), np.empty_like(rows.values), 1, n_columns
+        )
+        split_columns(rows, np.where(is_far, is_far.cumsum() - 1, -1), dense, others)
+        others = others._replace(columns=others.columns[: others.starts[-1]], values=others.values[: others.starts[-1]])
+        return cls(others, dense, np.flatnonzero(is_far), weights, n_jobs=n_jobs)
 
     def columns(self) -> Columns:
         return self._with_dense(self.dense.columns() if len(self.places) else None)
@@ -176,7 +182,9 @@ class SparseTable(Table):
                 add_transposed(self.rows.part(span), self.weights[span], chunk, out)
             return out
 
-        return self.dense.blocks(min(self.n_columns, 1000)).reduce(summarise, operator.iadd)
+        return self.dense.blocks(len(self.rows.columns) * 16 // self.n_rows, self.n_columns // 4).reduce(
+            summarise, operator.iadd
+        )
 
     def _sparse_times(self, axes: Array, shift: Array) -> Array:
         width = axes.shape[1]

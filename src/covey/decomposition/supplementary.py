@@ -7,7 +7,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from covey.compute.rows import Array
-from covey.decomposition.imputation import mean_filled
+from covey.decomposition.filling import mean_filled
 from covey.errors import InputError
 from covey.summary import LabelledTable, Summary
 from covey.tables.categories import Categories, Numbers, columns_of, level_name

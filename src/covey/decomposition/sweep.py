@@ -1,56 +1,71 @@
-"""Zᵀ × Z × axes for a few axes, reading each row from memory only once."""
-
-import numpy as np
+"""The scatter matrix times a few axes, reading each row from memory only once."""
 
 from covey.blocks import Block
-from covey.compute.jit import kernel
+from covey.compute.jit import inline, kernel
 from covey.compute.memory import aligned
 from covey.compute.registers import add_outer
-from covey.compute.rows import SPAN, Array, Rows
-from covey.compute.vector import full, load, prefetch, store
-from covey.decomposition.centring import Centring, centre_rows
+from covey.compute.rows import SPAN, Array, Rows, entry, whole_spans
+from covey.compute.vector import full, load, prefetch, store, widen
 
-_HALF_SPAN = SPAN // 2
+_GROUP = 2 * SPAN  # rows that stay in the second-level cache between the two products
+_TILE = 4 * SPAN  # columns that are centred at a time
 
 
-def sweep(block: Block, centring: Centring, axes: Array) -> Array:
-    """The block's part of the result, transposed. `axes` is contiguous and has SPAN columns."""
-    n_columns = len(axes)
-    chunk, result = (aligned(SPAN * n_columns).reshape(SPAN, n_columns) for _ in range(2))
+def sweep(block: Block, centre: Array, axes: Array) -> Array:
+    """Σ weight × axesᵀ(row − centre)(row − centre)ᵀ. Rows and `axes` are contiguous, and there are SPAN axes."""
+    result = aligned(axes.size).reshape(SPAN, -1)
     result[:] = 0
-    _sweep(block.rows, block.weights, centring, axes, chunk, np.empty((SPAN, SPAN)), result)
+    _sweep(block.rows, block.weights, centre, axes, aligned(SPAN * _TILE), aligned(_GROUP * SPAN), result)
     return result
 
 
 @kernel
-def _sweep(
-    rows: Rows, weights: Array, centring: Centring, axes: Array, chunk: Array, scores: Array, out: Array
+def _sweep(rows: Rows, weights: Array, centre: Array, axes: Array, tile: Array, scores: Array, out: Array) -> None:
+    for first in range(0, rows.n_rows, _GROUP):
+        count = min(_GROUP, rows.n_rows - first)
+        for line in range(0, count, SPAN):
+            _score(rows, weights, first + line, centre, axes, tile, scores, line)
+        _add_rows(rows, first, count, centre, scores, out)
+
+
+@inline
+def _score(
+    rows: Rows, weights: Array, first: int, centre: Array, axes: Array, tile: Array, scores: Array, place: int
 ) -> None:
-    n_columns = rows.n_columns
-    spanned = n_columns // SPAN * SPAN
-    zero = full(axes, 0, SPAN)
-    for first in range(0, rows.n_rows, SPAN):
-        count = min(SPAN, rows.n_rows - first)
-        centre_rows(rows, weights, first, centring, chunk[:count])
-        # Each of the two products fetches half of the next rows.
-        upcoming = (first + SPAN) * rows.row_step
-
-        by_row = (zero, zero, zero, zero, zero, zero, zero, zero)
-        for column in range(n_columns):
-            prefetch(rows.values, upcoming + column * _HALF_SPAN)
-            by_row = add_outer(by_row, load(axes, column * SPAN, SPAN), chunk, column, n_columns)
+    """The weighted scores of SPAN rows, a line each from `place` on. Spare lines repeat the last row."""
+    zero, spanned, last = full(axes, 0, SPAN), whole_spans(rows), rows.n_rows - 1
+    by_row = (zero, zero, zero, zero, zero, zero, zero, zero)
+    for start in range(0, rows.n_columns, _TILE):
         for line in range(SPAN):
-            store(scores, line * SPAN, by_row[line])
+            row = min(first + line, last)
+            if start + _TILE <= spanned:
+                for column in range(0, _TILE, SPAN):
+                    values = load(rows.values, row * rows.row_step + start + column, SPAN)
+                    store(tile, line * _TILE + column, values - load(centre, start + column, SPAN))
+            else:
+                for column in range(start, rows.n_columns):
+                    tile[line * _TILE + column - start] = entry(rows, row, column) - centre[column]
+        for column in range(min(_TILE, rows.n_columns - start)):
+            by_row = add_outer(by_row, load(axes, (start + column) * SPAN, SPAN), tile, column, _TILE)
+    for line in range(SPAN):
+        store(scores, (place + line) * SPAN, by_row[line] * weights[min(first + line, last)])
 
-        for column in range(0, spanned, SPAN):
-            by_axis = (zero, zero, zero, zero, zero, zero, zero, zero)
-            for line in range(count):
-                prefetch(rows.values, upcoming + (n_columns + column + line) * _HALF_SPAN)
-                by_axis = add_outer(by_axis, load(chunk, line * n_columns + column, SPAN), scores, line * SPAN, 1)
+
+@inline
+def _add_rows(rows: Rows, first: int, count: int, centre: Array, scores: Array, out: Array) -> None:
+    """Meanwhile fetch the next group of rows."""
+    zero, spanned, upcoming = full(out, 0, SPAN), whole_spans(rows), (first + _GROUP) * rows.row_step
+    for column in range(0, spanned, SPAN):
+        by_axis, middle = (zero, zero, zero, zero, zero, zero, zero, zero), load(centre, column, SPAN)
+        for line in range(count):
+            prefetch(rows.values, upcoming)
+            upcoming += SPAN
+            values = widen(load(rows.values, (first + line) * rows.row_step + column, SPAN)) - middle
+            by_axis = add_outer(by_axis, values, scores, line * SPAN, 1)
+        for axis in range(SPAN):
+            place = axis * rows.n_columns + column
+            store(out, place, load(out, place, SPAN) + by_axis[axis])
+    for column in range(spanned, rows.n_columns):
+        for line in range(count):
             for axis in range(SPAN):
-                place = axis * n_columns + column
-                store(out, place, load(out, place, SPAN) + by_axis[axis])
-        for column in range(spanned, n_columns):
-            for line in range(count):
-                for axis in range(SPAN):
-                    out[axis, column] += scores[line, axis] * chunk[line, column]
+                out[axis, column] += scores[line * SPAN + axis] * (entry(rows, first + line, column) - centre[column])

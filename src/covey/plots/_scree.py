@@ -96,7 +96,7 @@ def scree(model: Any, *, parallel: bool | ParallelAnalysis | None = None, ax: Ax
 
 def _chance(model: Any, parallel: Any, count: int) -> ParallelAnalysis | None:
     if parallel is None:
-        parallel = getattr(model, "_is_quick_to_compare", False)
+        parallel = (isinstance(model, PCA) and model.quick_parallel_analysis()) or False
     if not isinstance(parallel, bool | np.bool_ | ParallelAnalysis):
         raise InputError(f"parallel must be True, False, None or a result of parallel_analysis, not {parallel!r:.60}.")
     if not parallel:

@@ -18,8 +18,7 @@ def as_matrix(table: Any) -> tuple[NDArray[Any], list[str] | None]:
     """`table` as a float32 or float64 matrix, with its column names. A float array is not copied or scanned."""
     names = None
     if not isinstance(table, np.ndarray) and nw.dependencies.is_into_dataframe(table):
-        frame = nw.from_native(table, eager_only=True)
-        names, table = frame.columns, _cells(frame)
+        names, table = _names_and_cells(table)
     elif isinstance(table, np.ndarray) and table.dtype.kind in "mM":
         raise InputError("X holds dates or durations, not numbers; convert them first.")
     elif isinstance(table, np.ma.MaskedArray):
@@ -83,6 +82,21 @@ def as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
     if not weights.any():
         raise InputError("Every sample_weight is zero, so no row counts.")
     return weights
+
+
+def _names_and_cells(table: Any) -> tuple[list[str], NDArray[Any]]:
+    """Plain numbers go straight through: a schema costs microseconds for each column."""
+    if nw.dependencies.is_pandas_dataframe(table) and table.columns.is_unique:
+        dtypes = set(table.dtypes.tolist())
+        if dtypes and all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
+            precision = np.float32 if dtypes == {np.dtype(np.float32)} else np.float64
+            return table.columns.tolist(), table.to_numpy(precision)
+    elif nw.dependencies.is_polars_dataframe(table):
+        dtypes = set(table.dtypes)
+        if dtypes and all(dtype.is_float() or dtype.is_integer() for dtype in dtypes):
+            return table.columns, table.to_numpy()
+    frame = nw.from_native(table, eager_only=True)
+    return frame.columns, _cells(frame)
 
 
 def _cells(frame: nw.DataFrame[Any]) -> NDArray[Any]:

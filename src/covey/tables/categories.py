@@ -1,6 +1,7 @@
 """The columns of a mixed table as numbers, or as codes for their levels."""
 
 import math
+import re
 import warnings
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -16,6 +17,8 @@ from covey.tables.frames import as_mixed_frame
 from covey.text import counted, distinct, quoted
 
 Level = str | None  # None is a missing cell
+
+_WHOLE = re.compile(r"^(-?\d+)\.0$")  # one missing cell turns the levels 1 and 2 into 1.0 and 2.0
 
 
 class Numbers(NamedTuple):
@@ -47,12 +50,15 @@ class Categories(NamedTuple):
 def columns_of(X: Any, n_threads: int) -> list[Numbers | Categories]:
     """Text, true and false, and whatever is typed as categories are levels; integers and floats are numbers."""
     if nw.dependencies.is_pandas_dataframe(X) and X.size:
-        names = distinct([str(name) for name in X.columns])
-        return run_all(
-            lambda pair: _from_pandas(*pair), list(zip(names, (c for _, c in X.items()), strict=True)), n_threads
-        )
+        columns = list(zip(distinct(list(map(str, X.columns.tolist()))), (c for _, c in X.items()), strict=True))
+        return run_all(lambda pair: _from_pandas(*pair), columns, threads_for(len(X), n_threads))
     frame = X if isinstance(X, pl.DataFrame) and not X.is_empty() else as_mixed_frame(X)
-    return run_all(_from_polars, frame.get_columns(), n_threads)
+    return run_all(_from_polars, frame.get_columns(), threads_for(len(frame), n_threads))
+
+
+def threads_for(n_rows: int, n_threads: int) -> int:
+    """Work on a short column is mostly Python, which threads only slow down."""
+    return n_threads if n_rows > 20_000 else 1
 
 
 def level_name(column: str, level: Level) -> str:
@@ -62,8 +68,7 @@ def level_name(column: str, level: Level) -> str:
 def level_texts(column: pl.Series) -> pl.Series:
     if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
         raise InputError(f"Column {column.name!r} holds neither numbers nor text.")
-    # One missing cell turns the levels 1 and 2 into 1.0 and 2.0.
-    return column.alias("").cast(pl.String).str.replace(r"^(-?\d+)\.0$", "${1}")
+    return column.alias("").cast(pl.String).str.replace(_WHOLE.pattern, "${1}")
 
 
 def refuse_numbers_as_text(name: str, levels: pl.Series) -> None:
@@ -94,52 +99,45 @@ def as_categories(column: Numbers | Categories) -> Categories:
 def _from_pandas(name: str, column: Any) -> Numbers | Categories:
     if column.dtype.kind in "iuf":
         return Numbers(name, column.to_numpy(np.float64, na_value=np.nan))
-    is_typed = column.dtype == "category"
+    if column.dtype.name == "category":
+        return _from_texts(name, list(map(str, column.array.categories.tolist())), column.array.codes, is_typed=True)
     try:
-        codes, values = (column.cat.codes.to_numpy(), column.cat.categories) if is_typed else column.factorize()
+        codes, values = column.array.factorize()
     except TypeError:
         raise TypeError(f"Column {name!r}: each argument must be a string or a number.") from None
-    cells = values.tolist()
-    # A missing cell has the code −1.
-    levels = pl.Series([None, *map(str, cells)], dtype=pl.String) if is_typed else _typed([None, *cells])
-    return _from_distinct(levels.alias(name), np.add(codes, 1, dtype=np.intp), is_typed)
-
-
-def _typed(cells: list[Any]) -> pl.Series:
-    if all(isinstance(cell, str | None) for cell in cells):
-        return pl.Series(cells, dtype=pl.String)
-    return as_mixed_frame(np.fromiter(cells, object)[:, None]).to_series()
+    if set(map(type, cells := values.tolist())) <= {str}:
+        return _from_texts(name, cells, codes, is_typed=False)
+    # The rules for other cells, applied once to each distinct one. The code −1 takes the last.
+    found = _from_polars(as_mixed_frame(np.fromiter([*cells, None], object)[:, None]).to_series().alias(name))
+    return (
+        Numbers(name, found.values[codes]) if isinstance(found, Numbers) else found._replace(codes=found.codes[codes])
+    )
 
 
 def _from_polars(column: pl.Series) -> Numbers | Categories:
-    name, cells = column.name, column.alias("")
-    if cells.dtype.is_numeric():
+    name, cells, dtype = column.name, column.alias(""), column.dtype
+    if dtype.is_numeric():
         return Numbers(name, cells.cast(pl.Float64).to_numpy())
-    if cells.dtype == pl.String:
-        is_typed, cells = False, cells.cast(pl.Enum(cells.unique().drop_nulls()))
-    elif cells.dtype in (pl.Categorical, pl.Enum, pl.Boolean, pl.Null):
-        is_typed = True
-    else:
-        return _from_distinct(column.head(1), np.empty(0, np.intp), False)
-    values = cells.unique().drop_nulls()
-    keys, codes = (part.to_physical().cast(pl.Int64).fill_null(-1).to_numpy() + 1 for part in (values, cells))
-    order, numbering = np.argsort(keys), np.zeros(keys.max(initial=0) + 1, np.intp)
-    numbering[keys[order]] = np.arange(1, len(keys) + 1)
-    levels = pl.concat([pl.Series([None], dtype=pl.String), values.gather(order).cast(pl.String)]).alias(name)
-    found = _from_distinct(levels, numbering.take(codes), is_typed)
-    return found._replace(is_in_order=column.dtype == pl.Enum) if isinstance(found, Categories) else found
+    if dtype.is_temporal():
+        raise InputError(f"Column {name!r} holds dates or times; turn them into numbers or categories first.")
+    if not isinstance(dtype, pl.Enum):
+        cells = cells.cast(pl.String) if dtype in (pl.String, pl.Categorical) else level_texts(column)
+        dtype = pl.Enum([text for text in cells.unique().to_list() if text is not None])
+    codes = cells.cast(dtype).to_physical()
+    codes = codes.cast(pl.Int64).fill_null(-1) if codes.has_nulls() else codes
+    found = _from_texts(name, dtype.categories.to_list(), codes.to_numpy(), is_typed=column.dtype != pl.String)
+    return found._replace(is_in_order=column.dtype == pl.Enum)
 
 
-def _from_distinct(values: pl.Series, codes: NDArray[np.intp], is_typed: bool) -> Numbers | Categories:
-    """The rules for cells, applied only once to each distinct value."""
-    if values.dtype.is_numeric():
-        return Numbers(values.name, values.alias("").cast(pl.Float64).to_numpy().take(codes))
-    if values.dtype.is_temporal():
-        raise InputError(f"Column {values.name!r} holds dates or times; turn them into numbers or categories first.")
-    levels = level_texts(values).str.strip_chars().replace("", None)
-    if not is_typed:
-        refuse_numbers_as_text(values.name, levels.drop_nulls())
-    return Categories(values.name, codes, levels.to_list(), is_typed)
+def _from_texts(name: str, texts: list[str], codes: NDArray[np.integer[Any]], *, is_typed: bool) -> Categories:
+    """A missing cell has the code −1."""
+    levels = [_WHOLE.sub(r"\1", text) if text.endswith(".0") else text or None for text in map(str.strip, texts)]
+    if (
+        not is_typed
+        and 2 * sum(text[-1].isdigit() and text[0] in "+-.0123456789" for text in levels if text) >= len(levels) - 1
+    ):
+        refuse_numbers_as_text(name, pl.Series(list(filter(None, levels)), dtype=pl.String))
+    return Categories(name, np.add(codes, 1, dtype=np.intp), [None, *levels], is_typed)
 
 
 def _by_number_then_text(level: str) -> tuple[float, str]:
