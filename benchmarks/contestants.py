@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from data import Table, in_form, matrix
+from data import Table, in_form, levels_frame, matrix
 from pca_contestants import PCA_TASKS
 from tree_contestants import TREE_TASKS, Timed
 
@@ -95,6 +95,29 @@ def example(library: str, table: Table) -> Timed:
     return _process("-c", "import sklearn.cluster, matplotlib.pyplot")
 
 
+def _method_command(words: str, script: str) -> Callable[[str, Table], Timed]:
+    """Whole processes on a CSV file: the command, or pandas and a peer."""
+
+    def task(library: str, table: Table) -> Timed:
+        frame = levels_frame(table, with_numbers=False) if words == "ca" else in_form(matrix(table).round(4), "pandas")
+        frame.to_csv("table.csv", index=False)
+        if library == "covey":
+            return _process("-m", "covey", *words.split(), "table.csv")
+        return _process("-c", f"import pandas; X = pandas.read_csv('table.csv')\n{script}")
+
+    return task
+
+
+_SCALED_PCA = """
+from sklearn import decomposition, linear_model, model_selection, pipeline, preprocessing
+steps = preprocessing.StandardScaler(), decomposition.PCA()
+"""
+_GRID_SEARCH = """
+y, model = X.pop("x0"), pipeline.make_pipeline(*steps, linear_model.LinearRegression())
+model_selection.GridSearchCV(model, {"pca__n_components": range(1, X.shape[1] + 1)}, cv=10, n_jobs=-1).fit(X, y)
+"""
+
+
 def _process(*arguments: str) -> Timed:
     return lambda: subprocess.run([sys.executable, *arguments], check=True, capture_output=True), lambda _: np.nan
 
@@ -107,6 +130,9 @@ TASKS: dict[str, Callable[[str, Table], Timed]] = {
     "silhouette": silhouette,
     "analyze": analyze,
     "example": example,
+    "covey pca": _method_command("pca --scale", f"{_SCALED_PCA}pipeline.make_pipeline(*steps).fit(X)"),
+    "covey pcr": _method_command("pcr --target x0", _SCALED_PCA + _GRID_SEARCH),
+    "covey ca": _method_command("ca", "import prince; prince.MCA(5).fit(X)"),
     **PCA_TASKS,
     **TREE_TASKS,
 }

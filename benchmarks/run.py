@@ -144,6 +144,14 @@ SUITES: dict[str, list[tuple[str, list[Table], list[str]]]] = {
         *((method, SURVEYS, ["prince"]) for method in ("MCA", "FAMD")),
         *((f"{method} transform", SURVEYS[:3], ["prince"]) for method in ("MCA", "FAMD")),
     ],
+    "pca-commands": [
+        (task, tables((300, 20), (n_rows, 20)), [peer])
+        for task, n_rows, peer in (
+            ("covey pca", 1_000_000, "sklearn"),
+            ("covey pcr", 200_000, "sklearn"),
+            ("covey ca", 200_000, "prince"),
+        )
+    ],
     "silhouette": [("silhouette", [Table(15_000, 16, 5, "float64"), Table(8_000, 128, 5, "float64")], ["sklearn"])],
     "trees": [
         ("ward", tables((20_000, 3), (20_000, 16), (10_000, 128)), ALL_TREE_PEERS),

@@ -1,6 +1,7 @@
 """The errors that Covey raises for input that the user can put right."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from covey.text import listed
 
@@ -19,6 +20,14 @@ class TooManyComponentsError(InputError):
 
 class TooLargeError(InputError, MemoryError):
     """The work is past a limit, or needs more memory than is free."""
+
+
+class TotalsError(InputError):
+    """The last row of a file holds totals. A caller that can set those aside may go on with the `table`."""
+
+    def __init__(self, message: str, table: Any = None) -> None:
+        super().__init__(message)
+        self.table = table
 
 
 class RowsError(InputError):

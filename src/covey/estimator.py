@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from covey.blocks import MemoryBlocks
 from covey.errors import InputError
 from covey.tables.arrays import as_matrix, as_weights
+from covey.text import quoted
 
 
 class HasColumns(Protocol):
@@ -26,17 +27,27 @@ class Estimator(BaseEstimator):
 
     n_jobs: int | None
     n_features_in_: int
+    _labels: list[str] | None  # of columns that are not named by text, which scikit-learn does not keep
 
     def _check_columns(self, X: Any, table: HasColumns, *, reset: bool) -> None:
         """Compare the columns with those seen in `fit`, or with `reset`, record them."""
-        same_names = list(table.names or ()) == list(getattr(self, "feature_names_in_", ()))
-        if same_names and getattr(self, "n_features_in_", None) == table.n_columns:
-            return  # nothing to report or record, and on a small table scikit-learn's call is a third of the work
-        if reset and table.names and set(map(type, table.names)) == {str}:
-            self.feature_names_in_, self.n_features_in_ = np.array(table.names, dtype=object), table.n_columns
+        names = list(table.names or ())
+        are_text = set(map(type, names)) == {str}
+        is_named = any(getattr(getattr(X, "columns", None), "names", ())) if names and not are_text else False
+        labels = None if are_text else labels_of(names, is_named=is_named)
+        if reset:
+            self.n_features_in_, self._labels = table.n_columns, labels
+            if are_text:
+                self.feature_names_in_ = np.array(names, dtype=object)
+            elif hasattr(self, "feature_names_in_"):
+                del self.feature_names_in_
             return
-        columns = np.empty((0, table.n_columns)) if table.names is None else X
-        validate_data(self, columns, reset=reset, skip_check_array=True)
+        if labels and self._labels and labels != self._labels:
+            raise InputError(f"The columns are {quoted(labels)}, but those of the fit were {quoted(self._labels)}.")
+        names = names if are_text else []
+        # On a small table scikit-learn's comparison is a third of the work, so it is left the differences to report.
+        if names != list(getattr(self, "feature_names_in_", ())) or table.n_columns != self.n_features_in_:
+            validate_data(self, X if are_text else np.empty((0, table.n_columns)), reset=False, skip_check_array=True)
 
     def _column_names(self) -> list[str]:
         return column_names(self, self.n_features_in_)
@@ -66,7 +77,15 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
 
 def column_names(model: Any, n_columns: int) -> list[str]:
     """The names of the columns that the model was fitted on, or x0, x1, ... if they had none."""
-    return [str(name) for name in getattr(model, "feature_names_in_", [f"x{j}" for j in range(n_columns)])]
+    names = getattr(model, "feature_names_in_", getattr(model, "_labels", None))
+    return [f"x{j}" for j in range(n_columns)] if names is None else [str(name) for name in names]
+
+
+def labels_of(names: Sequence[Any] | None, *, is_named: bool = False) -> list[str] | None:
+    """Pandas' labels of any type as text, unless they only number the places of an axis that has no name."""
+    if not names or (not is_named and list(names) == list(range(len(names)))):
+        return None
+    return [", ".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name) for name in names]
 
 
 def require_count(name: str, value: Any) -> int:

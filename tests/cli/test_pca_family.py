@@ -22,7 +22,10 @@ def covey(covey):
 
 def test_pca_rotates_and_places_supplementary_columns(covey):
     line = "pca iris.csv --scale -n 2 --varimax --supplementary Species"
-    result, rows = json.loads(covey(f"{line} --json -o out.csv --distances --scree s.png")), pd.read_csv("out.csv")
+    result, rows = (
+        json.loads(covey(f"{line} --json -o out.csv --distances --scree s.png --biplot b.png")),
+        pd.read_csv("out.csv"),
+    )
     assert_same_map(result["varimax"]["loadings"], from_r("iris_varimax")[1]["kaiser_converged"]["loadings"])
     assert_allclose(result["supplementary"]["categories"]["values"], rows.groupby("Species")[["PC1", "PC2"]].mean())
     assert_allclose(rows["score_distance"], np.hypot(rows["RC1"], rows["RC2"]))
@@ -47,6 +50,18 @@ def test_pca_takes_a_covariance_matrix(covey, keep, index):
     assert_allclose(np.sqrt(result["explained_variance"]), from_r("usarrests_prcomp_scaled")[1]["sdev"])
     assert (result["rows"], result["mean"]) == (50, None)
     assert "the matrix of 4 columns" in covey("pca matrix.csv --covariance --scree s.png")
+
+
+@pytest.mark.parametrize("text", [",a,b\nb,.7,\nc,.4,.6\n", ",a,b,c\na,-,,\nb,.7,-,\nc,.4,.6,-\n"])
+def test_correlations_may_lack_their_diagonal(covey, text):
+    Path("matrix.csv").write_text(text)
+    expected = np.linalg.eigvalsh([[1, 0.7, 0.4], [0.7, 1, 0.6], [0.4, 0.6, 1]])[::-1]
+    assert_allclose(json.loads(covey("pca matrix.csv --covariance --header --json"))["explained_variance"], expected)
+
+
+def test_a_matrix_is_not_taken_for_rows(covey):
+    pd.read_csv(USARRESTS, index_col=0).corr().to_csv("matrix.csv")
+    assert "pass --covariance" in covey("pca matrix.csv", 2)
 
 
 def test_pcr_agrees_with_pls(covey):
@@ -75,7 +90,9 @@ def test_ca_takes_counts_however_they_are_laid_out(covey):
     long = counts.melt(ignore_index=False, var_name="Eye", value_name="n").reset_index()
     long.to_csv("long.csv", index=False)
     long.loc[long.index.repeat(long["n"]), ["Hair", "Eye"]].to_csv("people.csv", index=False)
-    pd.crosstab(long["Hair"], long["Eye"], long["n"], aggfunc="sum", margins=True).to_csv("margins.csv")
+    pd.crosstab(long["Hair"], long["Eye"], long["n"], aggfunc="sum", margins=True, margins_name="Total").to_csv(
+        "margins.csv"
+    )
     counts.set_axis([2020, 2021, 2022, 2023]).rename_axis("year").to_csv("years.csv")
     counts.set_axis([18, 25, 40, 65]).rename_axis("age").to_csv("ages.csv")
     for line in (
@@ -87,6 +104,11 @@ def test_ca_takes_counts_however_they_are_laid_out(covey):
         "ages.csv --id age",
     ):
         assert json.loads(covey(f"ca {line} --json"))["chi_square"] == pytest.approx(answer["chi_square"])
+    counts.set_axis(["A", "B", "Other", "Other"]).rename_axis("brand").to_csv("brands.csv")
+    assert "pass --id 'brand'" in covey("ca brands.csv")
+    assert "χ² = 138.3" in covey("ca brands.csv --method ca")
+    assert "'age' may name the rows or hold counts" in covey("ca ages.csv", 2)
+    assert "holds the totals" in covey("ca margins.csv --method famd", 2)
     assert "pass it as --weights" in covey("ca long.csv")
     assert "χ² = 138.3 on 9 degrees" in covey("ca hair_eye.csv -o out.csv --map map.png --scree s.png")
     assert_same_map(pd.read_csv("out.csv").iloc[:, -3:], answer["rows"]["coord"])
@@ -103,6 +125,13 @@ def test_ca_chooses_the_method_by_the_columns(covey, name):
     assert_same_map(pd.read_csv("out.csv").iloc[:, -5:], answer["rows"]["coord"])
 
 
+def test_mca_of_codes_leaves_out_the_respondents_numbers(covey):
+    answers = pd.DataFrame(np.random.default_rng(0).integers(1, 6, (200, 4)), columns=list("abcd"))
+    answers.set_axis(answers.index + 1001).to_csv("answers.csv", index_label="respondent")
+    assert "--method mca" in covey("ca answers.csv")
+    assert "4 columns with 20 levels" in covey("ca answers.csv --method mca")
+
+
 def test_ca_takes_integers_as_numbers_unless_told(covey):
     assert "Used as numbers: 'year'" in covey("ca penguins.csv")
     typed = BIRDS.astype({"year": "category"})
@@ -117,6 +146,7 @@ def test_ca_takes_integers_as_numbers_unless_told(covey):
     ("line", "cause"),
     [
         ("pca iris.csv -n many", "--components must be"),
+        ("pca iris.csv --varimax", "needs --components"),
         ("pca iris.csv --distances", "needs --output"),
         ("pca iris.csv --supplementary nothing", "no column 'nothing'"),
         ("pca iris.csv --covariance", "table of covariances has a column for each row"),
@@ -129,7 +159,7 @@ def test_ca_takes_integers_as_numbers_unless_told(covey):
         ("ca negative.csv", "Column 'b' is negative in row 2."),
         ("ca blank.csv", "Column 'b' has a missing value (NaN) in row 2; write 0"),
         ("ca iris.csv --method mca", "'Sepal.Length' holds fractions"),
-        ("ca iris.csv --method ca", "'Species' does not hold numbers"),
+        ("ca iris.csv --method ca --id Petal.Width", "'Species' does not hold counts"),
     ],
 )
 def test_bad_input(covey, line, cause):

@@ -71,8 +71,35 @@ def test_empty_lines_and_totals_are_set_aside_by_name():
     assert model.chi_square_ == pytest.approx(expected.chi_square_)
     assert_allclose(model.row_coordinates_, expected.row_coordinates_)
     assert_allclose(model.transform(padded), np.pad(expected.row_coordinates_, [(1, 1), (0, 0)]), atol=1e-14)
-    assert [note.split(": ")[1] for note in model.summary().notes] == ["'Green'.", "'Violet'.", "'All' and 'Total'."]
-    assert len(CA().fit(HAIR_EYE.rename(columns={"Green": "Total"})).category_names_) == 4
+    assert [note.split(": ")[1] for note in model.summary().notes] == ["'Green'.", "'Violet'.", "'All'.", "'Total'."]
+    assert "not sums of the others" in str(CA().fit(HAIR_EYE.rename(columns={"Green": "Total"})).summary())
+
+
+def test_subtotals_rounded_totals_and_totals_by_any_name_are_set_aside():
+    dark, light = HAIR_EYE[:2], HAIR_EYE[2:]
+    sums = [
+        part.sum().to_frame(name).T for part, name in ((dark, "Dark total"), (light, "Light total"), (HAIR_EYE, "合计"))
+    ]
+    shares = (HAIR_EYE.T / HAIR_EYE.sum(axis=1) * 100).T.round()
+    for padded, plain in (
+        (pd.concat([dark, sums[0], light, sums[1]]), HAIR_EYE),
+        (pd.concat([HAIR_EYE, sums[2]]), HAIR_EYE),
+        (shares.assign(Total=100), shares),
+    ):
+        assert_allclose(CA().fit(padded).eigenvalues_, CA().fit(plain).eigenvalues_)
+    assert "If these are percentages" in str(CA().fit(shares).summary())
+
+
+def test_labels_need_not_be_text():
+    rows, columns = np.random.default_rng(0).integers(3, size=(2, 200))
+    counts = pd.crosstab(rows, columns + 2020, margins=True)
+    model = CA().fit(counts)
+    assert (model.row_names_.tolist(), model.category_names_.tolist()) == (["0", "1", "2"], ["2020", "2021", "2022"])
+    with pytest.raises(InputError, match="those of the fit were '2020'"):
+        model.transform(counts.iloc[:, ::-1])
+    assert "'x' holds numbers as text" in str(
+        CA().fit(pd.DataFrame({"x": ["11", "20", "1,300"], "y": [5, 1, 9], "z": [4, 7, 1]})).summary()
+    )
 
 
 @pytest.mark.parametrize(

@@ -181,6 +181,16 @@ def test_every_kind_of_missing_cell_is_one_level_and_a_missing_number_is_the_mea
     assert "4 missing numbers, in 'b' and 'c'" in str(model.summary())
 
 
+@pytest.mark.parametrize(
+    "cells", [[True, "x", False], ["low", "mid", "high", "1.5", "2.5"], [True, False], [1e-5, 2.0]]
+)
+def test_a_level_is_the_same_whatever_type_its_batch_gives_it(cells):
+    frame = pd.DataFrame({"a": (cells * 6)[:12], "b": list("xxyyxyxxxyyx")})
+    model = MCA(1).fit(frame.astype("category"))
+    alone = [model.transform(pd.DataFrame([row], columns=["a", "b"])) for row in frame.to_numpy().tolist()]
+    assert_allclose(np.vstack(alone), model.transform(frame), atol=1e-13)
+
+
 def test_shared_level_names_stay_apart():
     columns = {"a": ["b_c", "b=c"], "a_b": ["c", "yes"], "a=b": ["c", "yes"], "d": ["(missing)", None]}
     model = MCA().fit(pd.DataFrame(columns))
@@ -204,6 +214,7 @@ def test_rare_levels_are_noted():
     frame = LABELS.dropna().copy()
     frame.iloc[0, :2] = "Emperor", "Ross"
     assert "'species=Emperor'" in " ".join(MCA().fit(frame).summary().notes)
+    assert "Leave identifiers out" in str(MCA(2).fit(frame.assign(tag=frame.index.astype(str))).summary())
 
 
 def test_many_levels_need_no_dense_indicators():
@@ -226,6 +237,7 @@ def test_many_levels_need_no_dense_indicators():
         (MCA(), LABELS[:1], "at least 2 rows"),
         (MCA(), LABELS[:0], "empty"),
         (MCA(), [["a"], ["a"]], "same in every row"),
+        (FAMD(), [[1.5, "a"]] * 3, "same in every row"),
         (FAMD(), LABELS.assign(day=pd.Timestamp("2020")), "'day' holds dates"),
         (FAMD(), pl.DataFrame({"day": [1, 2]}).cast(pl.Date), "'day' holds dates"),
         (FAMD(), pd.DataFrame({"a": ["1.5", "2.5", "n/a"]}), "numbers as text, beside 'n/a'"),

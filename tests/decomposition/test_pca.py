@@ -106,7 +106,10 @@ def test_a_weight_is_a_repeated_row(shape, scale):
 
 def test_weights_that_add_up_to_one_are_shares():
     X = table((60, 7))
-    assert_same_fit(PCA().fit(X, sample_weight=np.full(60, 1 / 60)), PCA().fit(X))
+    shares, plain = PCA(2).fit(X, sample_weight=np.full(60, 1 / 60)), PCA(2).fit(X)
+    assert_same_fit(shares, plain)
+    assert_allclose(shares.parallel_analysis().thresholds, plain.parallel_analysis().thresholds)
+    assert shares.reconstruction_error_ == pytest.approx(plain.reconstruction_error_)
 
 
 @pytest.mark.parametrize("shape", SHAPES)
@@ -225,6 +228,19 @@ def test_a_total_column_makes_no_component_whatever_the_units(unit):
 def test_tall_and_wide_tables_agree_on_the_rank(dtype):
     X = (table((20, 2)) @ table((2, 50), 1)).astype(dtype)
     assert PCA().fit(X).n_components_ == np.count_nonzero(PCA().fit(X.T).explained_variance_) == 2
+
+
+@pytest.mark.parametrize(("offset", "dtype"), [(1e7, "f8"), (1e3, "f4")])
+@pytest.mark.parametrize("shape", [(30, 600), (600, 30)])
+@pytest.mark.parametrize("method", ["fit", "partial_fit"])
+def test_rounding_far_from_zero_adds_no_rank(offset, dtype, shape, method):
+    X = (table((shape[0], 4)) @ table((4, shape[1]), 1) + offset).astype(dtype)
+    assert np.count_nonzero(getattr(PCA(), method)(X).explained_variance_) == 4
+
+
+def test_a_column_that_varies_only_in_its_last_digit_takes_no_component_with_it():
+    X = np.column_stack([table((100, 2)), 1 + np.arange(100) % 2 * 2.0**-52])
+    assert PCA(scale=True).fit(X).explained_variance_.sum() == pytest.approx(3)
 
 
 def test_a_faint_float32_component_survives_a_later_batch():

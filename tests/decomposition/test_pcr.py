@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn import model_selection as selection
 from sklearn.linear_model import LinearRegression
 
-from covey import PCR, InputError
+from covey import PCA, PCR, InputError
 
 SALARY = pd.read_csv(REFERENCE / "data" / "hitters.csv")["Salary"]
 
@@ -19,7 +19,8 @@ def problem(shape, seed=0):
 
 
 def refitted_errors(X, y, splits, length, scale=True):
-    errors = [naive.pcr(X[train], y[train], X[test], scale)[:, :length] - y[test, None] for train, test in splits]
+    errors = [naive.pcr(X[train], y[train], X[test], scale) - y[test, None] for train, test in splits]
+    errors = [np.pad(part, [(0, 0), (0, length)], "edge")[:, :length] for part in errors]
     return np.sqrt(np.square(np.vstack(errors)).mean(axis=0))
 
 
@@ -107,6 +108,23 @@ def test_copies_share_their_coefficient_and_a_constant_has_none(dtype, wanted):
     assert (model.coef_[5], model.constant_columns_.tolist(), model.collinear_columns_) == (0, ["f"], [["a", "e"]])
 
 
+@pytest.mark.parametrize("types", ["f4", {"a": "f4", "b": "f4", "sum": "f4"}, "f8"], ids=str)
+def test_the_rounding_of_collinear_columns_far_from_zero_is_no_component(types):
+    for seed in range(10):
+        a, b, noise = np.random.default_rng(seed).normal(1e7 if types == "f8" else 100, 1, (3, 200))
+        frame = pd.DataFrame({"a": a, "b": b, "sum": a + b, "count": np.arange(200) % 7}).astype(types)
+        model = PCR(None).fit(frame, a + noise)
+        assert (model.n_components_, model.collinear_columns_) == (3, [["a", "b", "sum"]])
+        assert np.abs(model.coef_).max() < 1
+
+
+def test_a_short_first_fold_does_not_limit_the_choice():
+    X = np.random.default_rng(0).normal(size=(200, 20))
+    model = PCR(cv=selection.TimeSeriesSplit(15)).fit(X, X.sum(axis=1))
+    assert model.n_components_ == 20
+    assert_allclose(model.scores(X), PCA(scale=True).fit_transform(X), atol=1e-10)
+
+
 def test_far_from_zero_and_on_any_number_of_threads():
     X, y = (values.round() for values in problem((150_000, 8)))
     near, far = PCR().fit(X, y), PCR(n_jobs=1).fit(X + 1e12, y + 1e9)
@@ -139,6 +157,8 @@ def test_notes_on_sorted_rows_and_on_a_faint_component_that_matters():
         (PCR(), [1, 2, "x", 4], "text 'x' in row 2"),
         (PCR(), [1, 2, 3], "3 values, but X has 4 rows"),
         (PCR(), np.ones((4, 2)), "one column"),
+        (PCR(), np.ma.masked_equal([1, 2, -9, 4], -9), r"missing \(NaN\) in row 2"),
+        (PCR(cv=[1, 2]), [1, 2, 3, 4], "Cannot split"),
         (PCR(), None, "target y is None"),
         (PCR(4), [1, 2, 3, 4], "3 columns has at most 3 components, not 4"),
         (PCR(0.9), [1, 2, 3, 4], "n_components must be 'cv'"),

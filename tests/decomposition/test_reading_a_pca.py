@@ -49,6 +49,8 @@ def test_weights_and_supplementary_rows_and_columns_agree_with_factominer():
     )
     with pytest.raises(InputError, match="150 rows, but X has 140"):
         model.supplementary(active, frame["Species"])
+    with pytest.raises(InputError, match="in another order"):
+        model.supplementary(active, frame["Species"][139::-1])
 
 
 @pytest.mark.parametrize("n_rows", [400, 9])
@@ -133,14 +135,14 @@ def test_collinear_columns_are_named(dtype, wanted):
 def test_a_covariance_matrix_gives_what_its_rows_do(scale):
     frame, _ = from_r("usarrests_prcomp_scaled")
     expected = PCA(3, scale=scale).fit(frame)
-    model = PCA.from_covariance(frame.cov(), 3, scale=scale, mean=frame.mean(), n_samples=50)
+    model = PCA.from_covariance(frame.cov(), 3, scale=scale, mean=frame.mean()[::-1], n_samples=50)
     assert_allclose(model.transform(frame), expected.transform(frame), atol=1e-10)
     assert_allclose(model.singular_values_, expected.singular_values_)
     assert str(model.summary()) == str(expected.summary())
 
 
 def test_a_bare_matrix_says_what_it_lacks():
-    model = PCA.from_covariance([[5, 2], [2, 2]])
+    model = PCA.from_covariance([[5, np.nan], [2, 2]])
     assert_allclose(model.explained_variance_, [6, 1])
     assert_allclose(model.components_ * 5**0.5, [[2, 1], [-1, 2]])
     assert "PCA of the matrix of 2 columns" in str(model.summary())
@@ -158,7 +160,7 @@ def test_a_bare_matrix_says_what_it_lacks():
         ([[1, 0.5], [0.4, 1]], "0.5 and 0.4 for 0 with 1"),
         ([[1, 0.9, -0.9], [0.9, 1, 0.9], [-0.9, 0.9, 1]], "negative eigenvalue -0.8"),
         ([[1, 0], [0, -1]], "negative variance"),
-        ([[1, np.nan], [np.nan, 1]], "missing value"),
+        ([[1, np.nan], [np.nan, 1]], "missing or infinite value for 0 with 1"),
     ],
 )
 def test_a_bad_matrix(matrix, cause):

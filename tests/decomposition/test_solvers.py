@@ -122,6 +122,16 @@ def test_a_wide_table_has_orthonormal_axes_beyond_its_rank(form):
     assert_allclose(model.components_ @ model.components_.T, np.eye(9), atol=1e-12)
 
 
+@pytest.mark.usefixtures("by_lanczos")
+@pytest.mark.parametrize("form", FORMS)
+def test_what_is_left_is_exact_beside_a_huge_column(form):
+    X = thin_table((400, 330))
+    X[:, 0] *= 1e9
+    model = PCA(2).fit(form(X))
+    assert model.reconstruction_error_ == pytest.approx(naive.pca(X)[0][2:].sum() * 399, rel=1e-6)
+    assert_allclose(model.residual_distances(form(X)), model.residual_distances(X), rtol=1e-6)
+
+
 def test_sparse_batches_add_up():
     X, model = thin_table((90, 20)), PCA(3)
     for batch in np.split(X, [4, 9, 50]):

@@ -192,3 +192,13 @@ def test_models_that_give_no_principal_component_scores_are_refused(ax, arrests)
         with pytest.raises(InputError, match=message):
             biplot(model, arrests, ax=ax)
     assert not ax.has_data()
+
+
+@pytest.mark.parametrize("whiten", [False, True])
+def test_supplementary_categories_lie_at_the_mean_of_their_rows(ax, whiten):
+    X, kinds = np.random.default_rng(0).normal(size=(40, 3)), pd.Series(["a", "b"] * 20, name="kind")
+    model = PCA(whiten=whiten).fit(X)
+    biplot(model, X, groups=kinds, supplementary=model.supplementary(X, kinds), ax=ax)
+    (squares,) = (line for line in ax.lines if line.get_markerfacecolor() == "none")
+    np.testing.assert_allclose(squares.get_xydata(), model.transform(X)[:, :2].reshape(20, 2, 2).mean(axis=0))
+    assert ax.get_legend().get_title().get_text() == "kind"

@@ -52,7 +52,7 @@ def test_the_chance_level_is_drawn_and_sets_the_leading_bars_apart(ax, hitters):
 def test_a_given_analysis_is_drawn_as_it_is(ax, hitters, shown):
     pca = PCA(2).fit(hitters)
     chance = pca.parallel_analysis(quantile=0.999, n_draws=30)
-    scree(pca, parallel=chance, ax=ax)
+    scree(pca, parallel=chance, dropped=False, ax=ax)
     np.testing.assert_allclose(ax.lines[1].get_ydata()[::2], chance.threshold_shares[:2])
     assert {"By chance (99.9%)", "Components that were not kept may beat chance too."} <= set(shown())
 
@@ -92,3 +92,10 @@ def test_parallel_must_suit_the_model(ax, arrests, hitters):
         with pytest.raises(InputError, match=message):
             scree(model, parallel=parallel, ax=ax)
     assert not ax.has_data()
+
+
+def test_the_bars_go_on_past_the_kept_components(ax):
+    X = np.random.default_rng(0).normal(size=(50, 6))
+    scree(PCA(2).fit(X), parallel=False, ax=ax)
+    np.testing.assert_allclose([bar.get_height() for bar in ax.patches], PCA().fit(X).explained_variance_ratio_)
+    assert "2 kept" in [text.get_text() for text in ax.texts]

@@ -12,10 +12,17 @@ from covey.cli.status import showing_progress
 
 _SHARED = ("eigenvalues", "explained_variance_ratio", "total_inertia")
 _POINTS = ("names", "masses", "coordinates", "contributions", "cos2")
-_OF_COLUMNS = (*(f"category_{name}" for name in _POINTS), "column_eta2", "column_contributions", "constant_columns")
+_OF_COLUMNS = (
+    "categories",
+    *(f"category_{name}" for name in _POINTS),
+    "column_eta2",
+    "column_contributions",
+    "constant_columns",
+)
 _ATTRIBUTES = {
     "CA": (
         *("chi_square", "degrees_of_freedom", "p_value", "empty_rows", "empty_columns"),
+        *("total_rows", "total_columns"),
         *(f"{kind}_{name}" for kind in ("row", "category") for name in _POINTS),
     ),
     "MCA": _OF_COLUMNS,
@@ -51,27 +58,35 @@ def ca(
     wanted = options.count_or_share(components)
     with showing_progress():
         import covey
-        from covey.cli.ca_input import ca_input
-        from covey.cli.output import check_outputs, print_json, print_summary, save_picture, supplementary_tables
+        from covey.cli.ca_input import ca_input, despite_totals
+        from covey.cli.output import check_outputs, place_supplementary, print_json, print_summary, save_picture
         from covey.decomposition.notes import component_names
-        from covey.summary import Summary
         from covey.tables.writing import write_csv
 
         check_outputs(table, output, [scree, picture])
         with progress.stage("Reading the table"):
-            frame = covey.read_table(table, decimal=decimal, missing=missing or (), text=text or (), header=header)
-            ignore = [*(ignore or ()), *(supplementary or ())]
-            given = ca_input(frame, method, row_names, use or (), ignore, weights, drop_missing)
+            text, ignore = [*(text or ()), *filter(None, [row_names])], [*(ignore or ()), *(supplementary or ())]
+            read = partial(covey.read_table, table, decimal=decimal, missing=missing or (), text=text, header=header)
+            choose = partial(
+                ca_input,
+                method=method,
+                naming=row_names,
+                use=use or (),
+                ignore=ignore,
+                weights=weights,
+                drop_missing=drop_missing,
+            )
+            given = despite_totals(read, choose)
         with progress.stage("Finding the dimensions"):
             model, chosen = given.fit(wanted), given.chosen
-            extra = supplementary_tables(model, given.X, chosen, supplementary or ())
+            extra = place_supplementary(model, given.X, chosen, supplementary or ())
         with progress.stage("Writing the files"):
             if picture:
                 save_picture(
                     partial(
                         covey.plots.category_map,
                         model,
-                        supplementary=Summary("", extra) if "categories" in extra else None,
+                        supplementary=extra if "categories" in extra.tables else None,
                     ),
                     picture,
                 )
@@ -82,7 +97,7 @@ def ca(
                 write_csv(chosen.table_with(dict(scores)), output)
     summary, name = model.summary(), type(model).__name__
     if json:
-        print_json(chosen, summary, model, (*_SHARED, *_ATTRIBUTES[name]), method=name, supplementary=extra)
+        print_json(chosen, summary, model, (*_SHARED, *_ATTRIBUTES[name]), method=name, supplementary=extra.tables)
     else:
-        summary.tables.update({table.title: table for table in extra.values()})
+        summary.tables.update({table.title: table for table in extra.tables.values()})
         print_summary(chosen, summary)

@@ -52,14 +52,14 @@ def print_json(selection: Selection, summary: Summary, model: Any, attributes: S
     print(json.dumps(result | {"notes": [*selection.notes, *summary.notes]}, default=_plain))
 
 
-def supplementary_tables(model: Any, X: Any, selection: Selection, names: Sequence[str]) -> dict[str, LabelledTable]:
+def place_supplementary(model: Any, X: Any, selection: Selection, names: Sequence[str]) -> Summary:
     """Where the columns `names` of the selected rows lie on the fitted components."""
     if not names:
-        return {}
+        return Summary("", {})
     require_columns(selection.table, list(names))
     columns = [selection.table.get_column(name).gather(selection.rows) for name in dict.fromkeys(names)]
     frame = pl.DataFrame([as_levels(column) if column.dtype == pl.String else column for column in columns])
-    return dict(model.supplementary(X, frame, selection.weights).tables)
+    return model.supplementary(X, frame, selection.weights)
 
 
 def _plain(value: Any) -> Any:

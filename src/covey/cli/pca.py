@@ -53,6 +53,7 @@ def pca(
         *({"--covariance": covariance, name: given} for name, given in of_rows.items()),
     )
     options.require_with("--distances", distances, "--output", output)
+    options.require_with("--varimax", varimax, "--components, since it rotates those that are kept", components)
     options.require_with("--rows", rows, "--covariance", covariance)
     options.require_with("--components parallel", covariance and components == "parallel", "--rows", rows)
     wanted = components if components == "parallel" else options.count_or_share(components)
@@ -76,7 +77,16 @@ def pca(
             result = PcaResult(model, chosen, not covariance, model.varimax() if varimax else None, supplementary or ())
         with progress.stage("Writing the files"):
             if biplot:
-                save_picture(partial(covey.plots.biplot, model, chosen.cells, row_names=chosen.row_names()), biplot)
+                save_picture(
+                    partial(
+                        covey.plots.biplot,
+                        model,
+                        chosen.cells,
+                        row_names=chosen.row_names(),
+                        supplementary=result.extra if "categories" in result.extra.tables else None,
+                    ),
+                    biplot,
+                )
             if scree:
                 save_picture(partial(covey.plots.scree, model), scree)
             if output:

@@ -2,15 +2,18 @@
 
 import dataclasses
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from covey.cli.output import print_json, print_summary, supplementary_tables
+from covey.cli.output import place_supplementary, print_json, print_summary
 from covey.decomposition import PCA
 from covey.decomposition.notes import component_names
 from covey.decomposition.rotation import Varimax
+from covey.errors import InputError
+from covey.summary import Summary
 from covey.tables.selection import Selection, select_numbers
 from covey.tables.square import read_square
 from covey.text import distinct
@@ -42,6 +45,12 @@ def of_rows_in(
         keep_missing=model.missing == "impute",
         filler="--impute to fill them in",
     )
+    if chosen.cells.width == chosen.cells.height > 2 and not use:
+        cells = chosen.cells.to_numpy()
+        if np.array_equal(cells, cells.T) and (cells.diagonal() > 0).all():
+            raise InputError(
+                "The table is square and symmetric; pass --covariance, or if it holds rows, name each --column."
+            )
     model.fit(chosen.cells, sample_weight=chosen.weights)
     return chosen
 
@@ -63,6 +72,10 @@ class PcaResult:
     rotated: Varimax | None
     supplementary: Sequence[str]
 
+    @cached_property
+    def extra(self) -> Summary:
+        return place_supplementary(self.model, self.chosen.cells, self.chosen, self.supplementary)
+
     def table(self, *, with_distances: bool) -> pl.DataFrame:
         model, cells = self.model, self.chosen.cells
         results = dict(zip(component_names(model.n_components_), model.transform(cells).T, strict=True))
@@ -77,7 +90,7 @@ class PcaResult:
 
     def print(self, *, as_json: bool) -> None:
         model, summary = self.model, self.model.summary(self.chosen.cells if self.has_rows else None)
-        extra = supplementary_tables(model, self.chosen.cells, self.chosen, self.supplementary)
+        extra = self.extra.tables
         if as_json:
             print_json(self.chosen, summary, model, _ATTRIBUTES, **self._more(), supplementary=extra)
             return

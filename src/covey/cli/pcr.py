@@ -68,5 +68,6 @@ def pcr(
     if json:
         print_json(chosen, model.summary(), model, _ATTRIBUTES, target=target, cv_rmse=getattr(model, "cv_rmse_", None))
     else:
-        how = f"Held out in {n_folds:,} {'random' if shuffle else 'consecutive'} folds." * (components is None)
+        how = f"in {n_folds:,} {'random' if shuffle else 'consecutive'} folds"
+        how = f"Rows were held out {how if n_folds < len(values) else 'one by one'}." * (components is None)
         print_summary(chosen, model.summary(), [f"The target is {target!r}. {how}".strip()])

@@ -48,6 +48,6 @@ def with_predictions(model: PCR, chosen: Selection, target: str) -> pl.DataFrame
     whole = select_numbers(chosen.table, use=chosen.cells.columns, ignore=(), weights=None, drop_missing=True)
     predicted = model.predict(whole.cells)
     residuals = as_floats(chosen.table.get_column(target))[whole.rows] - predicted
-    scores = ((whole.cells.to_numpy() - model.mean_) / model.scale_) @ model.components_.T
+    scores = model.scores(whole.cells)
     results = {"predicted": predicted, "residual": residuals}
     return whole.table_with(results | dict(zip(component_names(model.n_components_), scores.T, strict=True)))

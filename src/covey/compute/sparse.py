@@ -76,9 +76,9 @@ def add_pair_products(rows: SparseRows, weights: Array, out: Array) -> None:
 
 
 @kernel
-def multiply(rows: SparseRows, weights: Array, axes: Array, shift: Array, out: Array) -> None:
-    """out = √weights × (rows × axes − shift). `axes` and `shift` are padded to whole spans, and `out` is not."""
-    width, padded = out.shape[1], len(shift) - SPAN
+def multiply(rows: SparseRows, weights: Array, axes: Array, shift: Array, spare: Array, out: Array) -> None:
+    """out = √weights × (rows × axes − shift). `axes` and `shift` are padded to whole spans; `spare` is one span."""
+    width, padded = out.shape[1], len(shift)
     for row in range(len(out)):
         root = math.sqrt(weights[row])
         for first in range(0, width, SPAN):
@@ -90,9 +90,9 @@ def multiply(rows: SparseRows, weights: Array, axes: Array, shift: Array, out: A
             if first + SPAN <= width:
                 store(out, row * width + first, sums)
             else:
-                store(shift, padded, sums)  # one span of working memory follows the shift
+                store(spare, 0, sums)
                 for lane in range(width - first):
-                    out[row, first + lane] = shift[padded + lane]
+                    out[row, first + lane] = spare[lane]
 
 
 @kernel

@@ -15,10 +15,14 @@ class HeldRows(NamedTuple):
 
     matrix: Array
     weights: Array
+    precision: float | Array
 
     @classmethod
     def none(cls, n_columns: int) -> "HeldRows":
-        return cls(np.empty((0, n_columns)), np.empty(0))
+        return cls(np.empty((0, n_columns)), np.empty(0), 0.0)
+
+    def table(self, n_jobs: int | None) -> DenseTable:
+        return DenseTable(self.matrix, self.weights, precision=self.precision, n_jobs=n_jobs)
 
 
 def with_batch(seen: Moments | HeldRows, batch: Table) -> Moments | HeldRows:
@@ -29,7 +33,11 @@ def with_batch(seen: Moments | HeldRows, batch: Table) -> Moments | HeldRows:
         batch.columns()  # for its check of the cells
         batch = batch.counted()
         weights = np.ones(batch.n_rows) if batch.weights is None else batch.weights
-        return HeldRows(np.vstack([seen.matrix, batch.take(slice(None))]), np.append(seen.weights, weights))
+        return HeldRows(
+            np.vstack([seen.matrix, batch.take(slice(None))]),
+            np.append(seen.weights, weights),
+            np.maximum(seen.precision, batch.precision),
+        )
     if not len(seen.matrix):
         return batch.moments(np.float64)
-    return with_batch(DenseTable(*seen, n_jobs=batch.n_jobs).moments(np.float64), batch)
+    return with_batch(seen.table(batch.n_jobs).moments(np.float64), batch)

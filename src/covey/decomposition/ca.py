@@ -12,11 +12,12 @@ from covey.decomposition.centring import Columns
 from covey.decomposition.correspondence import Correspondence
 from covey.decomposition.counts import Counts
 from covey.decomposition.inputs import wanted_components
-from covey.decomposition.projection import ratio
 from covey.decomposition.solvers import Request
-from covey.decomposition.supplementary import as_table, require_same_rows
+from covey.decomposition.standardising import ratio
+from covey.decomposition.supplementary import as_table, require_same_index, require_same_rows
 from covey.decomposition.table import Table
 from covey.errors import InputError
+from covey.estimator import labels_of
 from covey.summary import Summary
 from covey.text import counted, format_number, quoted
 
@@ -73,7 +74,7 @@ class CA(Correspondence):
         self.total_columns_, self.empty_columns_ = columns[is_total_column], columns[~is_kept & ~is_total_column]
 
         self.category_names_, self.category_masses_ = columns[is_kept], result.columns.mean.value
-        self.category_coordinates_ = self.components_.T * np.sqrt(self.eigenvalues_ / self.category_masses_[:, None])
+        self.category_coordinates_ = self._principal_coordinates(self.components_.T)
         self.category_contributions_, self.category_cos2_ = self._contributions(), np.square(self._correlations())
         scores = self._scores(profiles)[is_used] / np.sqrt(weights[is_used, None])
         residuals = self._residuals(profiles)[is_used] / weights[is_used]
@@ -82,16 +83,18 @@ class CA(Correspondence):
             self._shares_of(scores, weights[is_used]),
             self._cos2(scores, residuals),
         )
+        self._doubts = counts.doubts(self.row_names_.tolist(), self.category_names_.tolist(), totals[is_used])
         self._total, self._are_whole = total, counts.are_whole()
         return self
 
     def supplementary(self, X: Any, columns: Any, sample_weight: Any = None) -> Summary:
         """Place further `columns` of counts for the rows `X`, as the table "categories"."""
+        require_same_index(X, columns)
         scores, counts = self._scores(self._new_rows(X)), Counts.of(as_table(columns))
         require_same_rows(counts.cells.shape[0], len(scores))
         weights = super()._row_weights(X, sample_weight, len(scores)) * ~Counts.of(X).margins()[0]
         centres = ratio(counts.cells.T @ (scores * weights[:, None]), (weights @ counts.cells)[:, None])
-        names = [str(name) for name in counts.names or [f"x{j}" for j in range(counts.n_columns)]]
+        names = labels_of(counts.names) or [f"x{j}" for j in range(counts.n_columns)]
         table = notes.loadings_table("Supplementary columns", names, self._names(), centres * self._category_stretch())
         return Summary(f"{counted(len(names), 'supplementary column')}.", {"categories": table})
 
@@ -122,7 +125,8 @@ class CA(Correspondence):
         set_aside = {
             "Rows without counts": self.empty_rows_,
             "Columns without counts": self.empty_columns_,
-            "Totals of the other rows or columns": np.append(self.total_rows_, self.total_columns_),
+            "Totals of other rows": self.total_rows_,
+            "Totals of other columns": self.total_columns_,
         }
         remarks = [
             f"{what}, so set aside: {quoted(names.tolist())}." for what, names in set_aside.items() if len(names)
@@ -137,7 +141,7 @@ class CA(Correspondence):
             remarks.append("Rows and columns may well be independent, so the map may show only chance.")
         if self.eigenvalues_[0] > 1 - 1e-10:
             remarks.append("An eigenvalue of 1 means that the table falls into blocks with no counts between them.")
-        return remarks + self._notes_on_ties()
+        return remarks + self._doubts + self._notes_on_ties()
 
     def _rows(self, X: Any) -> Table:
         counts = Counts.of(X)

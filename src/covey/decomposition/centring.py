@@ -57,17 +57,34 @@ class Columns(NamedTuple):
     mean: Mean
     squares: Array  # Σ weight × (row − mean)²
     n_counted: int  # rows whose weight is not zero
+    precision: float | Array  # the rounding unit of the cells as they were given, or that of each column
+
+    @property
+    def n_rows(self) -> float:
+        """As for repeated rows. Weights too small to be counts are taken to have a mean of 1."""
+        return max(self.mean.weight, self.n_counted)
+
+    def noise(self) -> Array:
+        """The part of each sum of squares that the rounding of the cells may leave, where columns cancel.
+
+        Rounding grows with the distance from zero, and in a wide table that of many columns lines up. But a
+        column that varies by little more than its last digit is taken at its word.
+        """
+        lining_up = (1 + math.sqrt(len(self.squares) / self.n_counted)) ** 2
+        with np.errstate(over="ignore"):
+            from_mean = np.square(self.precision * self.mean.value) * (self.mean.weight * lining_up / 4)
+        return (10 * self.precision) ** 2 * self.squares + np.minimum(from_mean, 1e-3 * self.squares)
 
 
-def columns_of(blocks: Blocks) -> Columns:
+def columns_of(blocks: Blocks, precision: float | Array) -> Columns:
     def summarise(block: Block) -> Columns:
         mean, squares = block_mean(block)[0], np.zeros(blocks.n_columns)
         _add_squares(block.rows, block.weights, mean, squares)
-        return Columns(mean, squares, int(np.count_nonzero(block.weights)))
+        return Columns(mean, squares, int(np.count_nonzero(block.weights)), precision)
 
     def merge(left: Columns, right: Columns) -> Columns:
         squares = left.squares + right.squares + left.mean.gap_to(right.mean) ** 2
-        return Columns(merge_means(left.mean, right.mean), squares, left.n_counted + right.n_counted)
+        return Columns(merge_means(left.mean, right.mean), squares, left.n_counted + right.n_counted, precision)
 
     with np.errstate(invalid="ignore", over="ignore"):
         columns = blocks.reduce(summarise, merge)

@@ -15,7 +15,7 @@ from covey.decomposition.filling import mean_filled
 from covey.decomposition.sparse import SparseTable
 from covey.errors import InputError
 from covey.tables.arrays import as_matrix
-from covey.tables.categories import Categories, Level, Numbers, as_categories, columns_of, threads_for, warn_of_unseen
+from covey.tables.categories import Categories, Level, Numbers, as_categories, read_columns, threads_for, warn_of_unseen
 
 
 class MixedCells(NamedTuple):
@@ -29,7 +29,7 @@ class MixedCells(NamedTuple):
         if issparse(X) or (isinstance(X, np.ndarray) and X.dtype.kind in "iufc"):
             X = as_matrix(X)[0]  # for its refusals
         columns, names = (
-            columns_of(X, n_threads := thread_count(n_jobs)),
+            read_columns(X, n_threads := thread_count(n_jobs)),
             np.asarray(X.columns, object).tolist() if is_frame else None,
         )
         return cls(columns, names, threads_for(len(columns[0][1]), n_threads))
@@ -58,6 +58,8 @@ class Coding:
     def of(cls, cells: MixedCells, weights: Array | None) -> Self:
         numeric = [place for place, column in enumerate(cells.columns) if isinstance(column, Numbers)]
         others = {place: column for place, column in enumerate(cells.columns) if isinstance(column, Categories)}
+        for column in others.values():
+            column.refuse_numbers()
         present = run_all(lambda column: column.present(weights), list(others.values()), cells.n_threads)
         levels = {place: levels for place, levels in zip(others, present, strict=True) if len(levels) > 1}
         return cls(numeric, np.array([_mean(cells.columns[place], weights) for place in numeric]), levels)

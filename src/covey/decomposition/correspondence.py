@@ -8,8 +8,9 @@ import numpy as np
 from covey.compute.pool import single_threaded_blas
 from covey.compute.rows import Array
 from covey.decomposition import notes
-from covey.decomposition.projection import Projection, ratio
+from covey.decomposition.projection import Projection
 from covey.decomposition.solvers import Decomposition, Request, decompose
+from covey.decomposition.standardising import ratio
 from covey.decomposition.table import Table
 from covey.summary import LabelledTable, Summary
 
@@ -53,6 +54,9 @@ class Correspondence(Projection):
 
     def _category_stretch(self) -> Array:
         return ratio(np.ones(self.n_components_), np.sqrt(self._variances))
+
+    def _principal_coordinates(self, axes: Array) -> Array:
+        return axes * np.sqrt(self.eigenvalues_ / self.category_masses_[:, None])
 
     def _inertia_table(self) -> LabelledTable:
         return notes.inertia_table(self._names(), self.eigenvalues_, self.explained_variance_ratio_)

@@ -14,21 +14,25 @@ from covey.decomposition.dense import DenseTable
 from covey.decomposition.sparse import SparseTable
 from covey.decomposition.table import Table
 from covey.errors import InputError, RowsError
+from covey.estimator import labels_of
 from covey.tables.arrays import as_csr, as_matrix
+from covey.text import quoted
 
-_TOTAL = re.compile(r"(?i)\b(all|sum|summe|totals?|totale|gesamt)\b")
+_TOTAL = re.compile(r"(?i)\b(all|sum|summe|(sub)?totals?|totale|gesamt)\b")
+_AMOUNT = re.compile(r"[\d.,\s]+")
 
 
 class Counts(NamedTuple):
     cells: Any  # a float64 array, dense or CSR
     names: Sequence[str] | None  # of the columns
     row_names: list[str] | None
+    naming: str | None  # the column that holds those, unless it is typed as categories
     source: Any  # X without its column of row names
 
     @classmethod
     def of(cls, X: Any) -> Self:
         """The rows are named by a first column of text, or by a pandas index."""
-        X, row_names = _without_row_names(X)
+        X, row_names, naming = _without_row_names(X)
         cells, names = (as_csr(X), None) if issparse(X) else as_matrix(X)
         cells = cells.astype(np.float64, copy=False)
         if not issparse(cells) and not (cells.min() >= 0 and cells.max() < np.inf):
@@ -36,7 +40,7 @@ class Counts(NamedTuple):
             MemoryBlocks(cells, names=names).require_finite(cells)
         if cells.min() < 0:
             _refuse_cells(cells < 0, names, "is negative in {}. Negative values in data cannot be counts.")
-        return cls(cells, names, row_names, X)
+        return cls(cells, names, row_names, naming, X)
 
     @property
     def n_columns(self) -> int:
@@ -51,8 +55,20 @@ class Counts(NamedTuple):
         return np.array_equal(values, np.floor(values))
 
     def margins(self) -> tuple[Array, Array]:
-        """Which rows and which columns are named as totals, and are the sum of the others."""
-        return _is_total(self.cells, self.row_names), _is_total(self.cells.T, self.names)
+        """Which rows and which columns are totals of others."""
+        return _is_total(self.cells, self.row_names), _is_total(self.cells.T, labels_of(self.names))
+
+    def doubts(self, rows: Sequence[str], columns: Sequence[str], totals: Array) -> list[str]:
+        """Notes on the `rows` and `columns` that are used, where they may not be counts."""
+        notes = []
+        labels = [*(rows if self.row_names else ()), *columns]
+        if named := [name for name in labels if _TOTAL.search(name) or name.lower() in ("n", "base")]:
+            notes.append(f"Named like totals, but not sums of the others, so analysed with them: {quoted(named)}.")
+        if np.abs(totals - 100).max() <= min(3, len(columns) / 2):
+            notes.append("Each row adds up to about 100. If these are percentages, the χ² test does not hold.")
+        if self.naming and 2 * sum(bool(_AMOUNT.fullmatch(name)) for name in rows) > len(rows):
+            notes.append(f"Column {self.naming!r} holds numbers as text, and was taken as the names of the rows.")
+        return notes
 
     def profiles(self, columns: Array, weights: Array | None, n_jobs: int | None) -> Table:
         """Each row's shares of the marked `columns`. A row without counts has zeros."""
@@ -67,16 +83,16 @@ class Counts(NamedTuple):
         return DenseTable(cells / divisors[:, None], weights, n_jobs=n_jobs)
 
 
-def _without_row_names(X: Any) -> tuple[Any, list[str] | None]:
-    if isinstance(X, np.ndarray) or not nw.dependencies.is_into_dataframe(X):
-        return X, None
-    frame = nw.from_native(X, eager_only=True)
-    if len(frame.columns) > 1 and frame.schema[first := frame.columns[0]] in (nw.String, nw.Categorical, nw.Enum):
-        return frame.drop(first).to_native(), [str(name) for name in frame.get_column(first).to_list()]
-    index = nw.maybe_get_index(frame)
-    if index is None or (not any(index.names) and index.tolist() == list(range(len(frame)))):
-        return X, None
-    return X, [", ".join(map(str, name)) if isinstance(name, tuple) else str(name) for name in index]
+def _without_row_names(X: Any) -> tuple[Any, list[str] | None, str | None]:
+    if isinstance(X, np.ndarray) or not nw.dependencies.is_into_dataframe(X) or X.shape[1] == 0:
+        return X, None, None
+    is_pandas = nw.dependencies.is_pandas_dataframe(X)
+    frame = nw.from_native(X.iloc[:, :1] if is_pandas else X, eager_only=True)
+    first = frame[:, 0]
+    if X.shape[1] > 1 and first.dtype in (nw.String, nw.Categorical, nw.Enum):
+        others = X.iloc[:, 1:] if is_pandas else frame.drop(first.name).to_native()
+        return others, [str(cell) for cell in first.to_list()], first.name if first.dtype == nw.String else None
+    return X, labels_of(X.index.tolist(), is_named=any(X.index.names)) if is_pandas else None, None
 
 
 def _refuse_cells(is_bad: Any, names: Sequence[str] | None, problem: str) -> None:
@@ -87,8 +103,17 @@ def _refuse_cells(is_bad: Any, names: Sequence[str] | None, problem: str) -> Non
 
 
 def _is_total(cells: Any, names: Sequence[str] | None) -> Array:
+    """A total is named as one and is about the sum of other lines, or comes last and is the exact sum of several."""
     is_total = np.zeros(cells.shape[0], bool)
-    for line in {0, len(names) - 1} if names and len(names) > 2 else ():
-        if _TOTAL.search(str(names[line])):  # type: ignore[index]
-            is_total[line] = np.allclose(2 * cells[line], cells.sum(axis=0), rtol=1e-3, atol=0)
+    if not names or len(names) < 3:
+        return is_total
+    is_named = np.array([bool(_TOTAL.search(name)) for name in names])
+    # A subtotal is that of the lines since the last one, or up to the next.
+    edges = [-1, *np.flatnonzero(is_named), len(names)]
+    for before, line, after in zip(edges, edges[1:], edges[2:], strict=False):
+        parts = (cells[lines] for lines in (slice(before + 1, line), slice(line + 1, after), ~is_named))
+        sums = (part.sum(axis=0) for part in parts if len(part) > 1)
+        is_total[line] = any(np.allclose(cells[line], part, rtol=0.03, atol=0.01 * part.mean()) for part in sums)
+    if len(names) > 3 and not is_total.any() and cells[-1].any():
+        is_total[-1] = np.allclose(2 * cells[-1], cells.sum(axis=0), rtol=1e-9, atol=0)
     return is_total

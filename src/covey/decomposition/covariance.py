@@ -1,17 +1,14 @@
-"""A covariance or correlation matrix: taken as input, and read for collinear and unrelated columns."""
+"""A covariance or correlation matrix as input."""
 
 from collections.abc import Sequence
 from typing import Any
 
+import narwhals.stable.v2 as nw
 import numpy as np
-import scipy.linalg
-import scipy.special
 
-from covey.blocks import MemoryBlocks
 from covey.compute.rows import Array
 from covey.decomposition.centring import Mean
-from covey.decomposition.eigen import EPSILON
-from covey.decomposition.moments import Moments, input_noise
+from covey.decomposition.moments import Moments
 from covey.errors import InputError
 
 
@@ -20,7 +17,10 @@ def moments_from(matrix: Array, names: Sequence[str] | None, mean: Any, n_rows: 
     size, labels = matrix.shape[1], names or range(matrix.shape[1])
     if len(matrix) != size:
         raise InputError(f"A covariance matrix is square, and this one is {len(matrix):,} × {size:,}.")
-    MemoryBlocks(matrix, names=names).require_finite(matrix)
+    matrix = np.where(np.isnan(matrix), matrix.T, matrix)  # one triangle is enough
+    if not (is_finite := np.isfinite(matrix)).all():
+        row, column = divmod(int(is_finite.argmin()), size)
+        raise InputError(f"The matrix has a missing or infinite value for {labels[row]!r} with {labels[column]!r}.")
     slack, variances = float(np.finfo(matrix.dtype).eps) ** 0.5, matrix.diagonal().astype(np.float64)
     if variances.min() < 0:
         raise InputError(f"Column {labels[int(variances.argmin())]!r} has a negative variance on the diagonal.")
@@ -38,46 +38,13 @@ def moments_from(matrix: Array, names: Sequence[str] | None, mean: Any, n_rows: 
             "Look for a mistyped or coarsely rounded cell, or for pairs that were computed from different rows."
         )
     scatter = (matrix.astype(np.float64) + matrix.T) * ((n_rows - 1) / 2)
-    centre = Mean(_as_mean(mean, size), np.zeros(size), float(n_rows))
-    return Moments(centre, scatter, n_rows, float(np.finfo(matrix.dtype).eps), input_noise(matrix.dtype))
+    centre = Mean(_as_mean(mean, size, names), np.zeros(size), float(n_rows))
+    return Moments(centre, scatter, n_rows, float(np.finfo(matrix.dtype).eps), float(np.finfo(matrix.dtype).eps))
 
 
-def collinear_groups(moments: Moments | None, names: Sequence[str]) -> list[list[str]]:
-    """Sets of columns in which one is a combination of the others, as far as the rounding of the products shows."""
-    if moments is None or np.count_nonzero(moments.scatter.diagonal()) < 2:
-        return []
-    correlations, varying = _correlations(moments)
-    tolerance = max(moments.noise * len(varying), 30 * moments.rounding, 100 * EPSILON * len(varying))
-    factor, pivots, rank, _ = scipy.linalg.lapack.dpstrf(correlations, tol=tolerance)
-    basis, others = np.split(varying[pivots - 1], [rank])
-    coefficients = np.abs(scipy.linalg.solve_triangular(factor[:rank, :rank], factor[:rank, rank:]))
-    # A column takes part if the fit would be worse than the tolerance without it.
-    inflation = (
-        np.square(scipy.linalg.lapack.dtrtri(np.triu(factor[:rank, :rank]))[0]).sum(axis=1) if len(others) else 1
-    )
-    takes_part = tolerance * inflation < coefficients.T**2
-    groups = [np.sort(np.append(basis[part], other)) for part, other in zip(takes_part, others, strict=True)]
-    return [[names[column] for column in group] for group in sorted(groups, key=tuple)]
-
-
-def are_unrelated(moments: Moments) -> bool:
-    """Whether the correlations are all slight, or together no more than chance gives."""
-    correlations, varying = _correlations(moments)
-    if len(varying) < 2:
-        return False
-    pairs = correlations[np.triu_indices(len(varying), 1)]
-    n_rows = max(moments.mean.weight, moments.n_counted)
-    largest, by_chance = np.abs(pairs).max(), scipy.special.chdtrc(len(pairs), (n_rows - 1) * pairs @ pairs) > 0.05
-    return bool(largest < 0.1 or (by_chance and largest < min(0.4, 4.5 / np.sqrt(n_rows))))
-
-
-def _correlations(moments: Moments) -> tuple[Array, Array]:
-    varying = np.flatnonzero(moments.scatter.diagonal())
-    units = np.sqrt(moments.scatter.diagonal()[varying])
-    return moments.scatter[np.ix_(varying, varying)] / units / units[:, None], varying
-
-
-def _as_mean(mean: Any, size: int) -> Array:
+def _as_mean(mean: Any, size: int, names: Sequence[str] | None) -> Array:
+    if names and nw.dependencies.is_pandas_series(mean) and set(mean.index) >= set(names):
+        mean = mean.loc[list(names)]
     try:
         values = np.broadcast_to(np.asarray(0 if mean is None else mean, np.float64).squeeze(), size).copy()
     except (TypeError, ValueError):

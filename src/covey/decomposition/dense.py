@@ -31,8 +31,10 @@ class DenseTable(Table):
         weights: Array | None = None,
         *,
         names: Sequence[str] | None = None,
+        precision: float | Array | None = None,
         n_jobs: int | None = None,
     ) -> None:
+        self.precision = float(np.finfo(matrix.dtype).eps) if precision is None else precision
         self.matrix, self.weights, self.names, self.n_jobs, self.dtype = matrix, weights, names, n_jobs, matrix.dtype
         self.n_rows, self.n_columns = matrix.shape
         self.n_counted = self.n_rows if weights is None else int(np.count_nonzero(weights))
@@ -53,13 +55,13 @@ class DenseTable(Table):
         return self._blocks[hints]
 
     def with_rows(self, matrix: Array, weights: Array | None) -> Self:
-        return DenseTable(matrix, weights, names=self.names, n_jobs=self.n_jobs)
+        return DenseTable(matrix, weights, names=self.names, precision=self.precision, n_jobs=self.n_jobs)
 
     def columns(self) -> Columns:
-        return columns_of(self.blocks())
+        return columns_of(self.blocks(), self.precision)
 
-    def moments(self, precision: DTypeLike) -> Moments:
-        return moments_of(self.blocks(self.n_columns, self.n_columns // 4), precision)
+    def moments(self, dtype: DTypeLike) -> Moments:
+        return moments_of(self.blocks(self.n_columns, self.n_columns // 4), dtype, self.precision)
 
     def counted(self) -> Self:
         if self.weights is None or self.n_counted == self.n_rows:
@@ -69,8 +71,8 @@ class DenseTable(Table):
     def take(self, rows: slice) -> Array:
         return self.matrix[rows]
 
-    def times(self, centring: Centring, axes: Array, precision: DTypeLike = np.float64) -> Array:
-        axes, scores = axes.astype(precision, copy=False), np.empty((self.n_rows, axes.shape[1]), precision)
+    def times(self, centring: Centring, axes: Array, dtype: DTypeLike = np.float64) -> Array:
+        axes, scores = axes.astype(dtype, copy=False), np.empty((self.n_rows, axes.shape[1]), dtype)
         return self._by_chunks(centring, axes.shape[1], scores, lambda chunk, out: np.matmul(chunk, axes, out=out))
 
     def residuals(self, centring: Centring, axes: Array) -> Array:

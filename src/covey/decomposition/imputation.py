@@ -1,6 +1,7 @@
 """Missing cells, filled by regularised iterative PCA (Josse and Husson)."""
 
 import warnings
+from functools import partial
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -10,7 +11,7 @@ from covey.compute.rows import SPAN, Array
 from covey.decomposition.dense import DenseTable
 from covey.decomposition.filling import Imputer, mean_filled
 from covey.decomposition.solvers import Decomposition, Request, decompose
-from covey.decomposition.standardising import Scaling
+from covey.decomposition.standardising import sample_scaling
 from covey.errors import InputError
 from covey.text import quoted
 
@@ -27,15 +28,17 @@ def mean_filled_table(table: DenseTable) -> DenseTable:
     return table.with_rows(mean_filled(table.matrix, table.weights, table.names)[0], table.weights)
 
 
-def fit_imputer(table: DenseTable, gaps: Array, scaling: Scaling, rank: int | None) -> Imputer:
+def fit_imputer(table: DenseTable, gaps: Array, rank: int | None) -> Imputer:
     """Decompose and refill in turns until nothing moves, starting from the mean-filled `table`, which is used up.
 
-    Without a `rank`, generalised cross-validation gives one.
+    The columns are always scaled for this: otherwise those in small units get worse values than their means.
     """
+    scaling = partial(sample_scaling, scale=True)
     origin, most = table.columns().mean.value, min(table.n_counted - 1, table.n_columns)
     table.matrix -= origin  # or far from zero, rounding alone would keep the cells moving
     result = decompose(table, Request(scaling, min(most, (rank or _MOST_CHOSEN_RANK) + 1)))
-    rank = max(0, min(rank or _cross_validated_rank(result), len(result.axes) - 1, _n_varying(result) - 1))
+    by_row = gaps[:, result.columns.spreads > 0].sum(axis=1)
+    rank = _rank(result, rank, np.average(by_row, weights=table.weights) * result.columns.n_rows)
     for number in range(_MOST_ROUNDS):
         progress.step(f"imputing, round {number + 1}")
         imputer = _imputer(result, rank)
@@ -54,22 +57,21 @@ def _n_varying(result: Decomposition) -> int:
 
 def _free_cells(result: Decomposition, rank: int) -> float:
     """The degrees of freedom that `rank` components leave."""
-    return (_n_rows(result) - 1 - rank) * (_n_varying(result) - rank)
+    return (result.columns.n_rows - 1 - rank) * (_n_varying(result) - rank)
 
 
-def _n_rows(result: Decomposition) -> float:
-    return max(result.columns.mean.weight, result.columns.n_counted)
-
-
-def _cross_validated_rank(result: Decomposition) -> int:
-    """The first minimum, from 1 up, of the variance left over the square of the degrees of freedom left."""
-    ranks = range(1, min(len(result.axes), _n_varying(result)))
-    errors = [result.first(rank).variance_left / _free_cells(result, rank) ** 2 for rank in ranks]
+def _rank(result: Decomposition, wanted: int | None, n_gaps: float) -> int:
+    """At most as many as leave the cells twice the freedom that the gaps take; more would fit the gaps to noise."""
+    ranks = [rank for rank in range(1, len(result.axes)) if _free_cells(result, rank) > 2 * n_gaps]
+    if wanted is not None or not ranks:
+        return min(wanted or 0, len(ranks))
+    # The first minimum of the generalised cross-validation error.
+    errors = [result.first(rank).variance_left / (_free_cells(result, rank) - n_gaps) ** 2 for rank in ranks]
     return 1 + int(np.append(np.diff(errors) >= 0, True).argmax())
 
 
 def _imputer(result: Decomposition, rank: int) -> Imputer:
-    columns, kept, n_rows, n_columns = result.columns, result.first(rank), _n_rows(result), _n_varying(result)
+    columns, kept, n_rows, n_columns = result.columns, result.first(rank), result.columns.n_rows, _n_varying(result)
     noise = rank and kept.variance_left * n_rows * n_columns / min(n_columns, n_rows - 1) / _free_cells(result, rank)
     noise = min(noise, result.variances[rank])
     shares = np.ones(SPAN * max(1, -(-rank // SPAN)))

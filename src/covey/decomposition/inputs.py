@@ -10,13 +10,19 @@ from covey.decomposition.dense import DenseTable
 from covey.decomposition.sparse import SparseTable
 from covey.decomposition.table import Table
 from covey.errors import InputError, TooManyComponentsError
-from covey.tables.arrays import as_csr, as_matrix, as_weights
+from covey.tables.arrays import as_csr, as_matrix, as_weights, rounding_units
 from covey.text import counted
 
 
 def dense_table(X: Any, sample_weight: Any, n_jobs: int | None) -> DenseTable:
     matrix, names = as_matrix(X)
-    return DenseTable(matrix, as_weights(sample_weight, len(matrix)), names=names, n_jobs=n_jobs)
+    return DenseTable(
+        matrix,
+        as_weights(sample_weight, len(matrix)),
+        names=names,
+        precision=rounding_units(X) if names else None,
+        n_jobs=n_jobs,
+    )
 
 
 def numeric_table(X: Any, sample_weight: Any, n_jobs: int | None, is_far: Array | None = None) -> Table:

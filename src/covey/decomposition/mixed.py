@@ -13,10 +13,9 @@ from covey.decomposition.centring import Columns
 from covey.decomposition.coding import Coding, MixedCells
 from covey.decomposition.correspondence import Correspondence
 from covey.decomposition.inputs import require_two_rows, wanted_components
-from covey.decomposition.projection import ratio
 from covey.decomposition.solvers import Decomposition, Request
 from covey.decomposition.sparse import SparseTable
-from covey.decomposition.standardising import deviations
+from covey.decomposition.standardising import deviations, ratio
 from covey.decomposition.table import Table
 from covey.errors import InputError, TooLargeError
 from covey.summary import LabelledTable, Summary
@@ -26,6 +25,7 @@ from covey.text import counted, distinct, quoted
 
 _MOST_FOR_ALL = 5000  # dimensions; all of more would take minutes, and mostly come from a column of identifiers
 _RARE = 0.02
+_NOTHING_VARIES = "Every column is the same in every row, so there is nothing to analyse."
 
 
 class _MixedAnalysis(Correspondence):
@@ -65,12 +65,15 @@ class _MixedAnalysis(Correspondence):
         coding = Coding.of(cells, weights)
         request, table = self._request(cells, coding, n_rows), coding.table(cells, weights, self.n_jobs)
         result = self._decompose(table, request)
+        if not result.columns.spreads.any():
+            raise InputError(_NOTHING_VARIES)
         self._check_columns(X, cells, reset=True)
 
         self._keep(result)
-        self._coding, self.n_samples_, names = coding, n_rows, [column.name for column in cells.columns]
+        self._coding, self.n_samples_, names = coding, n_rows, self._column_names()
         self._n_missing = {
-            column.name: int(np.isnan(column.values).sum()) for column in cells.columns if isinstance(column, Numbers)
+            names[place]: int(np.count_nonzero(np.isnan(cells.columns[place][1]) * table.weights))
+            for place in coding.numeric
         }
         self.categories_ = [(names[place], level) for place, levels in coding.levels.items() for level in levels]
         self.category_names_ = np.array(distinct([level_name(*key) for key in self.categories_]), dtype=object)
@@ -94,7 +97,7 @@ class _MixedAnalysis(Correspondence):
     def _request(self, cells: MixedCells, coding: Coding, n_rows: int) -> Request:
         n_numeric, n_coded, unit = len(coding.numeric), coding.firsts[-1], self._unit(coding)
         if (rank := min(n_rows - 1, n_coded - len(coding.levels))) == 0:
-            raise InputError("Every column is the same in every row, so there is nothing to analyse.")
+            raise InputError(_NOTHING_VARIES)
         parts = [counted(n_numeric, "numeric column")] * bool(n_numeric)
         parts += [f"{counted(n_coded - n_numeric, 'level')} in {counted(len(coding.levels), 'column')}"] * bool(
             coding.levels
@@ -134,15 +137,18 @@ class _MixedAnalysis(Correspondence):
             remarks.append(f"Given the mean of their column: {cells}, in {quoted(gappy)}.")
         if gappy := [column for column, level in self.categories_ if level is None]:
             remarks.append(f"Missing cells form a level of their own in {quoted(gappy)}.")
+        names, levels = self._column_names(), self._coding.levels
+        if many := [names[place] for place in levels if len(levels[place]) > max(20, self.n_samples_ / 2)]:
+            remarks.append(f"Nearly every row has a level of its own in {quoted(many)}. Leave identifiers out.")
         parts = self.category_contributions_[:, :2] * (self._shares < _RARE)[:, None]
-        if parts.sum(axis=0).max(initial=0) > 50:
+        if parts.sum(axis=0).max(initial=0) > 10:
             rare = quoted(
                 self.category_names_[
-                    np.argsort(-parts.max(axis=1))[: np.count_nonzero(parts.max(axis=1) > 5) or 3]
+                    np.argsort(-parts.max(axis=1))[: np.count_nonzero(parts.max(axis=1) > 2) or 3]
                 ].tolist()
             )
             remarks.append(
-                f"Rare levels make most of a leading dimension, above all {rare}. Pool them, or leave them out."
+                f"Rare levels weigh on the first two dimensions, above all {rare}. Pool them, or leave them out."
             )
         return remarks + self._notes_on_ties()
 
@@ -202,8 +208,7 @@ class MCA(_MixedAnalysis):
         return len(coding.levels)
 
     def _place_categories(self, table: SparseTable, result: Decomposition) -> None:
-        axes = self.components_.T[self._indicators]
-        self.category_coordinates_ = axes * np.sqrt(self.eigenvalues_ / self.category_masses_[:, None])
+        self.category_coordinates_ = self._principal_coordinates(self.components_.T[self._indicators])
         self.category_cos2_ = np.square(self._correlations()[self._indicators])
 
 

@@ -16,30 +16,25 @@ class Moments:
     scatter: Array  # Σ weight × (row − mean)(row − mean)ᵀ
     n_counted: int  # rows whose weight is not zero
     rounding: float  # of the products
-    noise: float  # of the input; see `input_noise`
+    precision: float | Array  # of the cells, as in `Columns`
 
     @property
     def columns(self) -> Columns:
-        return Columns(self.mean, self.scatter.diagonal(), self.n_counted)
+        return Columns(self.mean, self.scatter.diagonal(), self.n_counted, self.precision)
 
 
-def input_noise(dtype: DTypeLike) -> float:
-    """The share of the columns' variance that is left when they cancel but for the rounding of their values."""
-    return (10 * float(np.finfo(dtype).eps)) ** 2
-
-
-def moments_of(blocks: Blocks, precision: DTypeLike) -> Moments:
-    """One pass. Each chunk is multiplied in `precision`; chunks add up in float64."""
+def moments_of(blocks: Blocks, dtype: DTypeLike, precision: float | Array) -> Moments:
+    """One pass. Each chunk is multiplied in `dtype`; chunks add up in float64."""
 
     def summarise(block: Block) -> Moments:
         mean, spread = block_mean(block)
         # Powers of two bring every column near 1 without rounding, so that no float32 product overflows.
         units = np.ldexp(1.0, np.frexp(spread * np.sqrt(mean.weight / len(block.weights)))[1].clip(-500, 500))
-        scatter = block_products(block, Centring(mean, 1 / units), precision)
+        scatter = block_products(block, Centring(mean, 1 / units), dtype)
         scatter *= units
         scatter *= units[:, None]
         n_counted = int(np.count_nonzero(block.weights))
-        return Moments(mean, scatter, n_counted, float(np.finfo(precision).eps), input_noise(blocks.dtype))
+        return Moments(mean, scatter, n_counted, float(np.finfo(dtype).eps), precision)
 
     with np.errstate(invalid="ignore", over="ignore"):
         moments = blocks.reduce(summarise, merge_moments)
@@ -53,8 +48,8 @@ def merge_moments(left: Moments, right: Moments) -> Moments:
     scatter, gap = left.scatter, left.mean.gap_to(right.mean)
     scatter += right.scatter
     scatter += np.outer(gap, gap)
-    rounding, noise = max(left.rounding, right.rounding), max(left.noise, right.noise)
-    return Moments(merge_means(left.mean, right.mean), scatter, left.n_counted + right.n_counted, rounding, noise)
+    rounding, precision = max(left.rounding, right.rounding), np.maximum(left.precision, right.precision)
+    return Moments(merge_means(left.mean, right.mean), scatter, left.n_counted + right.n_counted, rounding, precision)
 
 
 def moments_without(whole: Moments, part: Moments) -> Moments | None:
@@ -68,14 +63,14 @@ def moments_without(whole: Moments, part: Moments) -> Moments | None:
     scatter = whole.scatter - part.scatter - np.outer(gap, gap)
     if (scatter.diagonal() * 16 < whole.scatter.diagonal()).any():
         return None
-    return Moments(mean, scatter, whole.n_counted - part.n_counted, whole.rounding, whole.noise)
+    return Moments(mean, scatter, whole.n_counted - part.n_counted, whole.rounding, whole.precision)
 
 
-def block_products(block: Block, centring: Centring, precision: DTypeLike, axes: Array | None = None) -> Array:
+def block_products(block: Block, centring: Centring, dtype: DTypeLike, axes: Array | None = None) -> Array:
     """Of the centred columns, or of their scores along `axes`."""
     size = len(centring.factors) if axes is None else axes.shape[1]
-    scatter, product = np.zeros((size, size)), np.empty((size, size), precision)
-    for _, chunk in centred_chunks(block, centring, precision):
+    scatter, product = np.zeros((size, size)), np.empty((size, size), dtype)
+    for _, chunk in centred_chunks(block, centring, dtype):
         scores = chunk if axes is None else chunk @ axes
         scatter += np.matmul(scores.T, scores, out=product)
     return scatter

@@ -52,7 +52,7 @@ def compare_with_chance(
     result: Decomposition, quantile: float, n_draws: int | None, generator: np.random.Generator, n_threads: int
 ) -> ParallelAnalysis:
     """Draws have as many rows as the table, and normal columns with its variances."""
-    variances, spreads, degrees = result.known_variances, result.columns.spreads, result.columns.divisor
+    variances, spreads, degrees = result.known_variances, result.columns.spreads, result.columns.n_rows - 1
     varying, degrees = spreads[spreads > 0], max(1, round(min(degrees, 1e15)))
     size = min(degrees, len(varying))
     if size > MOST_COMPONENTS:

@@ -153,11 +153,11 @@ class PCA(PcaResults):
             if isinstance(seen, Moments):
                 result = self._chosen(decompose_moments(seen, None, request))
             elif len(seen.matrix) > (self.n_components if isinstance(self.n_components, Integral) else 1):
-                held = DenseTable(*seen, n_jobs=self.n_jobs)
+                held = seen.table(self.n_jobs)
                 result = self._chosen(decompose(held, self._request(held.n_columns, held.n_rows)))
         if is_first:
             self._check_columns(X, table, reset=True)
-        self._seen = seen
+        self._seen, self._imputer = seen, None
         if result is not None:
             self._publish(result)
         return self
@@ -185,7 +185,9 @@ class PCA(PcaResults):
         check_is_fitted(self)
         if self._imputer is None:
             raise InputError("impute needs a PCA that was fitted with missing='impute'.")
-        return np.array(self._rows(X).take(slice(None)))
+        table = self._rows(X)
+        table.columns()  # for its check of the cells
+        return np.array(table.take(slice(None)))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -231,7 +233,7 @@ class PCA(PcaResults):
         gaps, filled = np.ascontiguousarray(np.isnan(table.matrix)), mean_filled_table(table)
         evidence = self._chosen(decompose(filled if gaps.any() else table, request))
         is_counted = self.n_components == "parallel" or isinstance(self.n_components, Integral)
-        imputer = fit_imputer(filled, gaps, request.scaling, len(evidence.axes) if is_counted else None)
+        imputer = fit_imputer(filled, gaps, len(evidence.axes) if is_counted else None)
         if self.n_components == "parallel":
             request = request._replace(wanted=len(evidence.axes))
         result = decompose(imputer.filled(table), request) if gaps.any() else evidence

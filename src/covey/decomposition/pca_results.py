@@ -12,11 +12,12 @@ from sklearn.utils.validation import check_is_fitted
 from covey.compute.pool import thread_count
 from covey.compute.rows import Array
 from covey.decomposition import notes, pca_notes
-from covey.decomposition.covariance import are_unrelated, collinear_groups
+from covey.decomposition.correlations import are_unrelated, collinear_groups
 from covey.decomposition.parallel import ParallelAnalysis, compare_with_chance, is_quick
-from covey.decomposition.projection import Projection, ratio
+from covey.decomposition.projection import Projection
 from covey.decomposition.rotation import Varimax, varimax_rotation
 from covey.decomposition.solvers import Decomposition
+from covey.decomposition.standardising import ratio
 from covey.errors import InputError
 from covey.estimator import as_generator, require_count, require_flag
 from covey.summary import Summary
@@ -47,7 +48,7 @@ class PcaResults(Projection):
     def quick_parallel_analysis(self) -> ParallelAnalysis | None:
         """The same, or None if it would take more than about a second, or the number of rows is unknown."""
         check_is_fitted(self)
-        is_possible = self.n_samples_ is not None and is_quick(self._columns.divisor, self.n_features_in_)
+        is_possible = self.n_samples_ is not None and is_quick(self._columns.n_rows - 1, self.n_features_in_)
         return self.parallel_analysis() if is_possible else None
 
     def varimax(self, n_components: int | None = None, *, normalize: bool = True) -> Varimax:
@@ -106,12 +107,12 @@ class PcaResults(Projection):
     @property
     def singular_values_(self) -> Array:
         self._require_sample_size()
-        return np.sqrt(self._variances * self._columns.divisor)
+        return np.sqrt(self._variances * (self._columns.n_rows - 1))
 
     @property
     def reconstruction_error_(self) -> float:
         self._require_sample_size()
-        return self._result.variance_left * self._columns.divisor
+        return self._result.variance_left * (self._columns.n_rows - 1)
 
     @property
     def compression_ratio_(self) -> float:

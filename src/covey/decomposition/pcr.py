@@ -15,7 +15,7 @@ from covey.compute.pool import single_threaded_blas
 from covey.compute.rows import Array
 from covey.decomposition import notes
 from covey.decomposition.centring import Centring
-from covey.decomposition.covariance import collinear_groups
+from covey.decomposition.correlations import collinear_groups
 from covey.decomposition.dense import DenseTable
 from covey.decomposition.inputs import dense_table, require_two_rows, wanted_of_numbers
 from covey.decomposition.regression import Regression
@@ -99,12 +99,14 @@ class PCR(RegressorMixin, Estimator):
 
     def predict(self, X: Any) -> Array:
         check_is_fitted(self)
-        table = dense_table(X, None, self.n_jobs)
-        self._check_columns(X, table, reset=False)
         # About the mean, because far from zero the intercept cancels most of the sum.
-        centring = Centring(self._columns.mean, np.ones(table.n_columns))
-        with single_threaded_blas():
-            return table.times(centring, self.coef_[:, None])[:, 0] + self._level
+        return self._centred_times(X, self.coef_[:, None])[:, 0] + self._level
+
+    def scores(self, X: Any) -> Array:
+        """The rows' scores on the components that are used."""
+        check_is_fitted(self)
+        axes = (self.components_ / self.scale_).T
+        return self._centred_times(X, axes) if self.n_components_ else np.empty((len(self.predict(X)), 0))
 
     def summary(self) -> Summary:
         """The tables "components", with the fit and the held-out error for each number, and "coefficients"."""
@@ -140,6 +142,12 @@ class PCR(RegressorMixin, Estimator):
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
 
+    def _centred_times(self, X: Any, axes: Array) -> Array:
+        table = dense_table(X, None, self.n_jobs)
+        self._check_columns(X, table, reset=False)
+        with single_threaded_blas():
+            return table.times(Centring(self._columns.mean, np.ones(table.n_columns)), axes)
+
     def _notes(self) -> list[str]:
         remarks = notes.notes_on_constants(self.constant_columns_.tolist())
         remarks += notes.notes_on_units(self._columns.spreads, self._column_names())
@@ -152,9 +160,11 @@ class PCR(RegressorMixin, Estimator):
         gains = np.diff(self.r2_[: self.n_components_], prepend=0)
         if self.n_components_ == 0:
             remarks.append("No number of components predicts better than the mean, so every coefficient is 0.")
+        elif hasattr(self, "cv_rmse_") and self.cv_rmse_[self.n_components_] > 0.9 * self.cv_rmse_[0]:
+            remarks.append("The held-out error is within 10% of that of the mean; so small a gain may be chance.")
         elif (best := int(gains.argmax())) > 0 and gains[best] > 0.05:
             remarks.append(
-                f"PC{best + 1} explains most of the target, with {self.explained_variance_ratio_[best]:.1%} of the "
+                f"PC{best + 1} adds most to R², with {self.explained_variance_ratio_[best]:.1%} of the "
                 "predictors' variance. Components ignore the target, so their variance is no guide to how many to use."
             )
         if 0 < self.n_components_ < np.count_nonzero(self._columns.spreads):
@@ -180,7 +190,7 @@ class PCR(RegressorMixin, Estimator):
                 splits = check_cv(self.cv).split(table.matrix, target, groups)
             for train, test in splits:
                 yield rows[train], rows[test]
-        except (ValueError, IndexError) as error:
+        except (ValueError, IndexError, TypeError) as error:
             raise InputError(f"Cannot split the rows by cv={self.cv!r:.60}: {error}") from None
 
 
@@ -189,6 +199,7 @@ def _as_target(y: Any, n_rows: int) -> Array:
         raise InputError("PCR requires y to be passed, but the target y is None.")
     name = getattr(y, "name", None)
     what = f"The target {name!r}" if name else "The target"
+    y = np.where(y.mask, np.nan, y.data) if isinstance(y, np.ma.MaskedArray) else y
     try:
         column = y.to_frame() if nw.dependencies.is_into_series(y) else column_or_1d(y, dtype=None, warn=True)[:, None]
         values = as_matrix(column)[0][:, 0].astype(np.float64)

@@ -11,7 +11,8 @@ from covey.compute.rows import Array
 from covey.decomposition.centring import Centring
 from covey.decomposition.notes import component_names
 from covey.decomposition.solvers import Decomposition
-from covey.decomposition.supplementary import place_columns
+from covey.decomposition.standardising import ratio
+from covey.decomposition.supplementary import place_columns, require_same_index
 from covey.decomposition.table import Table
 from covey.estimator import Transformer
 from covey.summary import Summary
@@ -54,6 +55,7 @@ class Projection(Transformer, ABC):
 
         Numbers get their "correlations" with the components, and "categories" the centre of their rows.
         """
+        require_same_index(X, columns)
         scores = self._scores(self._new_rows(X))
         weights = self._row_weights(X, sample_weight, len(scores))
         return place_columns(
@@ -63,6 +65,12 @@ class Projection(Transformer, ABC):
     @property
     def explained_variance_ratio_(self) -> Array:
         return self._variances / (self._columns.spreads.sum() or 1)
+
+    @property
+    def known_variance_ratio_(self) -> Array:
+        """The shares of the kept components, and of the next ones that have any, as far as the fit computed them."""
+        count = max(self.n_components_, int(np.count_nonzero(self._known_variances)))
+        return self._known_variances[:count] / (self._columns.spreads.sum() or 1)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "components_")
@@ -120,8 +128,3 @@ class Projection(Transformer, ABC):
 
     def _contributions(self) -> Array:
         return 100 * np.square(self.components_.T)
-
-
-def ratio(numerator: Array, denominator: Array) -> Array:
-    """0 where there is nothing to divide by."""
-    return np.divide(numerator, denominator, out=np.zeros(numerator.shape), where=denominator > 0)

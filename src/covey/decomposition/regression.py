@@ -13,9 +13,9 @@ from covey.compute.rows import Array
 from covey.decomposition.centring import Centring, Mean, centred_chunks
 from covey.decomposition.dense import DenseTable
 from covey.decomposition.eigen import EPSILON, n_resolved
-from covey.decomposition.moments import Moments, input_noise, merge_moments, moments_without
-from covey.decomposition.projection import ratio
+from covey.decomposition.moments import Moments, merge_moments, moments_without
 from covey.decomposition.solvers import Decomposition, Request, decompose, decompose_moments, is_by_lanczos
+from covey.decomposition.standardising import ratio
 from covey.errors import InputError
 
 _CELLS_AT_ONCE = 2**19
@@ -57,21 +57,21 @@ class Regression:
 
     def held_out_errors(self, splits: Iterator[tuple[Array, Array]], most: int) -> Array:
         """The root mean squared error with 0, 1, … components, over the test rows of all splits together."""
-        squares, total = np.zeros(most + 1), 0.0
+        squares, total, most_rows = np.zeros(most + 1), 0.0, 0
         for number, (train, test) in enumerate(splits, 1):
             progress.step(f"fold {number}")
             counts = np.bincount(train, minlength=self.table.n_rows)
             table = self.table.with_rows(self.table.matrix, self.weights * counts)
             if table.n_counted == 0:
                 raise InputError(f"Split {number} of cv has no row to train on.")
-            most = min(most, table.n_counted - 1)
+            most_rows = max(most_rows, table.n_counted)
             errors = self._errors(self._path(table, self._training_moments(table, train, counts)), test)
             # Components beyond the rank of these rows add nothing.
             squares += errors[np.minimum(np.arange(len(squares)), len(errors) - 1)]
             total += self.weights[test].sum()
         if total == 0:
             raise InputError("cv holds out no row that has weight.")
-        return np.sqrt(squares[: most + 1] / total)
+        return np.sqrt(squares[:most_rows] / total)
 
     def _training_moments(self, table: DenseTable, train: Array, counts: Array) -> Moments | None:
         if self.whole is None or table.n_counted <= table.n_columns:
@@ -99,9 +99,13 @@ class Regression:
             centring = Centring(components.columns.mean, np.ones(table.n_columns))
             cross = self._cross(table, centring, np.sqrt(weights) * (self.target - level))
         else:
-            (origin, offset, weight), noise = joint.mean, input_noise(table.dtype)
+            origin, offset, weight = joint.mean
             moments = Moments(
-                Mean(origin[:-1], offset[:-1], weight), joint.scatter[:-1, :-1], joint.n_counted, EPSILON, noise
+                Mean(origin[:-1], offset[:-1], weight),
+                joint.scatter[:-1, :-1],
+                joint.n_counted,
+                EPSILON,
+                table.precision,
             )
             components = decompose_moments(moments, table, self.request)
             level, cross = origin[-1] + offset[-1], joint.scatter[-1, :-1]

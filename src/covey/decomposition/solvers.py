@@ -13,7 +13,7 @@ from covey.compute.rows import Array
 from covey.decomposition.centring import Centring, Columns, Mean
 from covey.decomposition.eigen import EPSILON, Spectrum, n_resolved, refined, spectrum_of
 from covey.decomposition.lanczos import leading_spectrum
-from covey.decomposition.moments import Moments, input_noise
+from covey.decomposition.moments import Moments
 from covey.decomposition.standardising import Scaling
 from covey.decomposition.table import Table
 
@@ -30,14 +30,17 @@ class Request(NamedTuple):
 class Standardisation(NamedTuple):
     mean: Mean
     n_counted: int
+    n_rows: float  # as for repeated rows
     divisor: float  # from sums of squares to variances
     scale: Array
     spreads: Array  # the variances of the scaled columns
+    noise: Array  # the part of each of those that may be rounding
 
     @classmethod
     def of(cls, columns: Columns, scaling: Scaling) -> "Standardisation":
         divisor, scale = scaling(columns)
-        return cls(columns.mean, columns.n_counted, divisor, scale, columns.squares / divisor / scale**2)
+        spreads, noise = (squares / divisor / scale**2 for squares in (columns.squares, columns.noise()))
+        return cls(columns.mean, columns.n_counted, columns.n_rows, divisor, scale, spreads, noise)
 
     @property
     def is_far(self) -> Array:
@@ -73,10 +76,11 @@ def decompose(table: Table, request: Request) -> Decomposition:
     """Call it with BLAS held to one thread."""
     size, wanted = min(table.n_counted, table.n_columns), request.wanted or 0
     if is_by_lanczos(table, request):
-        return _decompose_leading(table, request, int(wanted))
+        return _with_exact_remainder(_decompose_leading(table, request, int(wanted)), table)
     advice = "; ask for only a few components"
     is_tall = table.n_counted > table.n_columns
-    require_room(6 * size**2 + (0 if is_tall else int(wanted // 1 or size) * table.n_columns), "The axes", advice)
+    n_axes = 0 if is_tall else int(wanted) if wanted >= 1 else size
+    require_room(6 * size**2 + n_axes * table.n_columns, "The axes", advice)
     return decompose_moments(table.moments(table.dtype), table, request) if is_tall else _decompose_wide(table, request)
 
 
@@ -116,8 +120,8 @@ def decompose_moments(moments: Moments, table: Table | None, request: Request) -
         constant = np.flatnonzero(columns.spreads == 0)[: size * spectrum.is_whole]
         variances = np.append(variances, np.zeros(len(constant)))
         axes = np.vstack([among_all(spectrum.vectors).T, np.arange(size) == constant[:, None]])
-    noise = max(moments.noise, 100 * moments.rounding if table is None else 0)
-    variances, order = _ranked(variances, axes, columns.spreads, noise, spectrum.floor)
+    noise = columns.noise if table else np.maximum(columns.noise, 100 * moments.rounding * columns.spreads)
+    variances, order = _ranked(variances, axes, noise, spectrum.floor)
     variances[rank:] = 0
     axes = axes[order[: _how_many(request.wanted, variances)]]
     result = _finished(columns, variances, axes, spectrum.is_whole, moments.rounding, 1)
@@ -156,8 +160,15 @@ def _decompose_leading(table: Table, request: Request, count: int) -> Decomposit
         return _from_row_side(table, columns, spectrum, count, rounding)
     spectrum = leading_spectrum(partial(table.scatter_times, centring), table.n_columns, count, tolerance)
     axes = spectrum.vectors.T
-    variances, order = _ranked(spectrum.variances, axes, columns.spreads, input_noise(table.dtype), spectrum.floor)
+    variances, order = _ranked(spectrum.variances, axes, columns.noise, spectrum.floor)
     return _finished(columns, variances, axes[order], False, rounding, table.n_jobs)
+
+
+def _with_exact_remainder(result: Decomposition, table: Table) -> Decomposition:
+    """The total less the kept variances has few digits where those are nearly all of it."""
+    if result.variance_left > 1e-6 * result.variances[0] or result.variances[-1] == 0:
+        return result
+    return dataclasses.replace(result, variance_left=table.residuals(result.columns.centring, result.axes.T).sum())
 
 
 def _spectrum(products: Array, request: Request, rank: int, rounding: float) -> tuple[Spectrum, int]:
@@ -174,10 +185,10 @@ def _from_row_side(
     count = _how_many(wanted, variances)
     recipe = spectrum.vectors[:, :count] / np.sqrt(np.where(variances[:count] > 0, variances[:count], 1))
     axes = table.combine(columns.centring, recipe.T)
-    if variances[0] == 0 or n_resolved(variances, EPSILON) < count:
+    if variances[count - 1] <= columns.noise.max() or n_resolved(variances, EPSILON) < count:
         # A faint axis holds a trace of the strong ones, and an empty one is yet to be chosen.
         axes = np.linalg.qr(axes.T)[0].T
-        variances[:count], order = _ranked(variances[:count], axes, columns.spreads, input_noise(table.dtype), 0)
+        variances[:count], order = _ranked(variances[:count], axes, columns.noise, 0)
         axes = axes[order[: _how_many(wanted, variances)]]
     return _finished(columns, variances, axes, spectrum.is_whole, rounding, table.n_jobs)
 
@@ -192,12 +203,12 @@ def _how_many(wanted: float | None, variances: Array) -> int:
     return int(np.searchsorted(running, (wanted - 1e-12) * running[-1])) + 1
 
 
-def _ranked(variances: Array, axes: Array, spreads: Array, noise: float, floor: float) -> tuple[Array, Array]:
+def _ranked(variances: Array, axes: Array, noise: Array, floor: float) -> tuple[Array, Array]:
     """The variances from the largest down, with 0 for those that rounding alone could have made, and their order."""
-    if variances.min() > max(floor, noise * spreads.max()):
+    if variances.min() > max(floor, noise.max()):
         order = np.argsort(-variances, kind="stable")
         return variances[order], order
-    variances = np.where(variances <= np.maximum(floor, noise * (np.square(axes) @ spreads)), 0, variances)
+    variances = np.where(variances <= np.maximum(floor, np.square(axes) @ noise), 0, variances)
     order = np.argsort(-variances, kind="stable")
     return variances[order], order
 

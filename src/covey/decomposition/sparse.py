@@ -14,13 +14,14 @@ from covey.compute.rows import SPAN, Array
 from covey.compute.sparse import SparseRows, add_column_sums, add_pair_products, add_transposed, multiply, split_columns
 from covey.decomposition.centring import Centring, Columns, Mean, centred_chunks
 from covey.decomposition.dense import DenseTable
-from covey.decomposition.moments import Moments, input_noise
+from covey.decomposition.moments import Moments
 from covey.decomposition.table import Table
 from covey.errors import InputError
 
 _FULL_SHARE = 1 / 4  # from here on, a column is quicker to multiply with its zeros
 _LEAST_WORK = 2e5  # multiply-adds that are worth waking a thread for
 _MOST_WORK = 2e9
+_CELLS_AT_ONCE = 2**21
 
 
 @final
@@ -47,6 +48,7 @@ class SparseTable(Table):
         self.rows, self.places, self.n_jobs, self.dtype = rows, places, n_jobs, dense.dtype
         self.dense = DenseTable(dense, weights, names=dense_names, n_jobs=n_jobs)
         self.n_rows, self.n_columns, self.n_counted = len(dense), rows.n_columns, self.dense.n_counted
+        self.precision = self.dense.precision
         self.weights = np.ones(self.n_rows) if weights is None else weights
 
     @classmethod
@@ -73,7 +75,7 @@ class SparseTable(Table):
     def columns(self) -> Columns:
         return self._with_dense(self.dense.columns() if len(self.places) else None)
 
-    def moments(self, precision: DTypeLike) -> Moments:
+    def moments(self, dtype: DTypeLike) -> Moments:
         inner = self.dense.moments(np.float64) if len(self.places) else None
         columns, size = self._with_dense(inner.columns if inner else None), self.n_columns
         pairs = len(self.rows.columns) / self.n_rows / 2
@@ -87,7 +89,7 @@ class SparseTable(Table):
             cross[self.places] = inner.scatter
             scatter[:, self.places], scatter[self.places] = cross, cross.T
         np.fill_diagonal(scatter, columns.squares)
-        return Moments(columns.mean, scatter, self.n_counted, float(np.finfo(float).eps), input_noise(self.dtype))
+        return Moments(columns.mean, scatter, self.n_counted, float(np.finfo(float).eps), self.precision)
 
     def counted(self) -> Self:
         if self.n_counted == self.n_rows:
@@ -97,15 +99,13 @@ class SparseTable(Table):
         return SparseTable(rows, dense, self.places, self.weights[kept], n_jobs=self.n_jobs)
 
     def take(self, rows: slice) -> Array:
-        matrix = self.rows.to_scipy()[rows].toarray()
-        matrix[:, self.places] = self.dense.matrix[rows]
-        return matrix
+        return self._with_zeros(self.rows.to_scipy(), rows)
 
-    def times(self, centring: Centring, axes: Array, precision: DTypeLike = np.float64) -> Array:
+    def times(self, centring: Centring, axes: Array, dtype: DTypeLike = np.float64) -> Array:
         scores = self._sparse_times(axes * centring.factors[:, None], self._shift(centring))
         if len(self.places):
             scores += self.dense.times(centring.at(self.places), axes[self.places])
-        return scores.astype(precision, copy=False)
+        return scores.astype(dtype, copy=False)
 
     def combine(self, centring: Centring, recipe: Array) -> Array:
         scores, size = np.ascontiguousarray(recipe.T), (self.n_columns, len(recipe))
@@ -134,7 +134,13 @@ class SparseTable(Table):
         lengths = (matrix.power(2) @ squares - matrix @ (2 * squares * shift) + squares @ shift**2) * self.weights
         if len(self.places):
             lengths += self.dense.residuals(centring.at(self.places), np.empty((len(self.places), 0)))
-        return np.maximum(lengths - np.square(self.times(centring, axes)).sum(axis=1), 0)
+        residuals = lengths - np.square(self.times(centring, axes)).sum(axis=1)
+        # Where the subtraction leaves too few digits, measure the rows with their zeros.
+        unsure, step = np.flatnonzero(residuals < 1e-6 * np.abs(lengths)), max(16, _CELLS_AT_ONCE // self.n_columns)
+        for rows in (unsure[first : first + step] for first in range(0, len(unsure), step)):
+            table = DenseTable(self._with_zeros(matrix, rows), self.weights[rows], n_jobs=self.n_jobs)
+            residuals[rows] = table.residuals(centring, axes)
+        return residuals
 
     def covariance_norms(self, centring: Centring) -> Array:
         """For each sparse column, the squared length of its line of ZᵀZ, which is not formed."""
@@ -148,6 +154,11 @@ class SparseTable(Table):
             cross = self._cross_products(centring.at(self.places).mean) * factors[self.places] * factors[:, None]
             norms += np.square(cross).sum(axis=1)
         return norms
+
+    def _with_zeros(self, csr: Any, rows: slice | Array) -> Array:
+        matrix = csr[rows].toarray()
+        matrix[:, self.places] = self.dense.matrix[rows]
+        return matrix
 
     def _shift(self, centring: Centring) -> Array:
         """What is still to be taken off the columns of `rows`."""
@@ -170,7 +181,7 @@ class SparseTable(Table):
         if inner:
             mean.origin[self.places], mean.offset[self.places] = inner.mean.origin, inner.mean.offset
             squares[self.places] = inner.squares
-        return Columns(mean, squares, self.n_counted)
+        return Columns(mean, squares, self.n_counted, self.precision)
 
     def _cross_products(self, dense_mean: Mean) -> Array:
         """Of every column of `rows` with each dense one. Centring one side of a product is enough."""
@@ -193,7 +204,7 @@ class SparseTable(Table):
         offsets = shift @ padded
 
         def work(span: slice) -> None:
-            multiply(self.rows.part(span), self.weights[span], padded, np.append(offsets, np.empty(SPAN)), scores[span])
+            multiply(self.rows.part(span), self.weights[span], padded, offsets, np.empty(SPAN), scores[span])
 
         run_all(work, self._spans(width, 0), thread_count(self.n_jobs))
         return scores

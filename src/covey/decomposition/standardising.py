@@ -13,12 +13,8 @@ Scaling = Callable[[Columns], tuple[float, Array]]
 
 
 def sample_scaling(columns: Columns, *, scale: bool) -> tuple[float, Array]:
-    """The divisor is the total weight − 1, as for repeated rows.
-
-    Weights too small to be counts are first scaled to a mean of 1.
-    """
-    weight = columns.mean.weight
-    divisor = weight - weight / max(weight, columns.n_counted) or 1.0
+    """As R's `var` and `scale`, for repeated rows."""
+    divisor = columns.mean.weight - columns.mean.weight / columns.n_rows or 1.0
     return divisor, deviations(columns.squares / divisor) if scale else np.ones(len(columns.squares))
 
 
@@ -27,8 +23,13 @@ def deviations(variances: Array) -> Array:
     return np.sqrt(np.where(variances > 0, variances, 1))
 
 
+def ratio(numerator: Array, denominator: Array) -> Array:
+    """0 where there is nothing to divide by."""
+    return np.divide(numerator, denominator, out=np.zeros(numerator.shape), where=denominator > 0)
+
+
 def standardise(matrix: Array, weights: Array | None) -> tuple[Array, Array, Array]:
     """The z-scores of R's `scale`, with the means and standard deviations."""
-    columns = columns_of(MemoryBlocks(matrix, weights))
+    columns = columns_of(MemoryBlocks(matrix, weights), float(np.finfo(matrix.dtype).eps))
     _, scales = sample_scaling(columns, scale=True)
     return (matrix - columns.mean.value) / scales, columns.mean.value, scales

@@ -5,19 +5,20 @@ from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
+from scipy.sparse import issparse
 
 from covey.compute.rows import Array
 from covey.decomposition.filling import mean_filled
 from covey.errors import InputError
 from covey.summary import LabelledTable, Summary
-from covey.tables.categories import Categories, Numbers, columns_of, level_name
+from covey.tables.categories import Categories, Numbers, level_name, read_columns
 from covey.text import counted, distinct
 
 
 def place_columns(
     scores: Array, weights: Array, table: Any, stretch: Array, dimensions: Sequence[str], n_threads: int
 ) -> Summary:
-    columns = columns_of(as_table(table), n_threads)
+    columns = read_columns(as_table(table), n_threads)
     require_same_rows(len(columns[0][1]), len(scores))
     tables, formats = {}, dict.fromkeys(dimensions, "z.4f")
     if numbers := [column for column in columns if isinstance(column, Numbers)]:
@@ -29,6 +30,7 @@ def place_columns(
         )
     names, centres = [], []
     for column in (column for column in columns if isinstance(column, Categories)):
+        column.refuse_numbers()
         levels = column.present(weights)
         places = column.places(levels, first=1).clip(0)  # rows without weight may have other levels
         totals, *sums = (np.bincount(places, weights * score, len(levels) + 1)[1:] for score in (1, *scores.T))
@@ -45,10 +47,17 @@ def as_table(columns: Any) -> Any:
     """A single column as a table."""
     if nw.dependencies.is_into_series(columns):
         return columns.to_frame()
-    if nw.dependencies.is_into_dataframe(columns):
+    if nw.dependencies.is_into_dataframe(columns) or issparse(columns):
         return columns
     cells = np.asarray(columns, dtype=None if hasattr(columns, "dtype") else object)
     return cells[:, None] if cells.ndim == 1 else cells
+
+
+def require_same_index(X: Any, columns: Any) -> None:
+    """Rows are matched by position, so two pandas objects must not order the same labels differently."""
+    are_labelled = all(hasattr(getattr(table, "index", None), "equals") for table in (X, columns))
+    if are_labelled and not X.index.equals(columns.index) and set(X.index) == set(columns.index):
+        raise InputError("The supplementary columns have the rows of X in another order; reindex them by X.index.")
 
 
 def require_same_rows(count: int, n_rows: int) -> None:

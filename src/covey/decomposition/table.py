@@ -21,6 +21,7 @@ class Table(ABC):
     n_columns: int
     n_counted: int  # rows whose weight is not zero
     dtype: np.dtype[Any]
+    precision: float | Array  # as in `Columns`
     names: Sequence[str] | None
     weights: Array | None
     n_jobs: int | None
@@ -31,7 +32,7 @@ class Table(ABC):
         """The means and sums of squares. A cell that is not finite is an error."""
 
     @abstractmethod
-    def moments(self, precision: DTypeLike) -> Moments:
+    def moments(self, dtype: DTypeLike) -> Moments:
         """Likewise, with the products of all pairs of columns."""
 
     @abstractmethod
@@ -43,7 +44,7 @@ class Table(ABC):
         """These rows as they are, with their zeros."""
 
     @abstractmethod
-    def times(self, centring: Centring, axes: Array, precision: DTypeLike = np.float64) -> Array:
+    def times(self, centring: Centring, axes: Array, dtype: DTypeLike = np.float64) -> Array:
         """Z × axes"""
 
     @abstractmethod

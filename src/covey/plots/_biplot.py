@@ -7,12 +7,15 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from covey.decomposition.correspondence import Correspondence
+from covey.decomposition.notes import component_names
 from covey.errors import InputError
 from covey.estimator import column_names
 from covey.plots._arrows import Arrows, along_shafts, draw_arrows, label_arrows
-from covey.plots._colours import MUTED
+from covey.plots._categories import supplementary_table
+from covey.plots._colours import INK, MUTED
 from covey.plots._frame import SMALL, footnote, require_fitted, require_limit
-from covey.plots._labels import Labels
+from covey.plots._groups import Group
+from covey.plots._labels import BACKING, Array, Labels
 from covey.plots._plane import component_indices, draw_legend, plane
 from covey.plots._rows import Rows, as_table, one_per_row
 from covey.plots._text import shorten
@@ -27,9 +30,10 @@ def biplot(
     *,
     components: Sequence[int] = (1, 2),
     groups: Iterable[Any] | None = None,
-    group_title: str | None = "Cluster",
+    group_title: str | None = None,
     row_names: Iterable[Any] | None = None,
     max_arrows: int = 10,
+    supplementary: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the scores of X on the bottom and left axes, and the loadings as arrows on the top and right axes.
@@ -48,11 +52,13 @@ def biplot(
         One label per row. Integers are cluster numbers and take ``cluster_colour(number)``, or grey if negative;
         other labels take the colours in sorted order. Beyond the 30 largest, groups are pooled.
     group_title
-        The heading of the legend.
+        The heading of the legend. The default is the name of ``groups``, or else "Cluster".
     row_names
         One name per row, drawn if there are at most 60. The default is the text index of a pandas frame.
     max_arrows
         How many of the longest arrows to draw.
+    supplementary
+        What ``pca.supplementary(X, columns)`` returns. Its categories are drawn as hollow squares.
     ax
         Where to draw, and what is returned. The default is a new pyplot figure.
     """
@@ -71,19 +77,32 @@ def biplot(
 
     ax = plane(ax, [f"PC{m + 1} ({percent(pca.explained_variance_ratio_[m])} of variance)" for m in pair])
     rows.draw(ax)
-    tips = draw_arrows(ax, arrows, rows.scores, [f"loading on PC{m + 1}" for m in pair])
+    levels, centres = _supplementary_points(pca, supplementary, pair)
+    if levels:
+        ax.plot(*centres.T, **Group("", INK, "s", np.ones(0, bool), is_hollow=True).look(8), zorder=5)
+    tips = draw_arrows(ax, arrows, np.vstack([rows.scores, centres]), [f"loading on PC{m + 1}" for m in pair])
 
     named = list(row_names) if row_names and n_rows <= _MAX_NAMED_ROWS else []
     shafts = along_shafts(tips)
     weights = np.repeat([1, 1 if named else rows.weight], [len(shafts), len(rows.scores)])
     labels = Labels(ax, np.vstack([shafts, rows.scores]), weights)
     label_arrows(labels, arrows, tips)
+    for name, centre in zip(shorten(levels[:_MAX_NAMED_ROWS], 28), centres, strict=False):
+        labels.add(name, centre, INK, fontsize=SMALL - 1, fontstyle="italic", bbox=BACKING, zorder=6)
     for name, score in zip(shorten(named, 16), rows.scores, strict=False):
         labels.add(name, score, MUTED, fontsize=SMALL - (1.5 if n_rows <= 25 else 3), zorder=4)
     if groups is not None:
-        draw_legend(ax, rows.groups, group_title, clearance=52 if len(tips) else 4)
+        title = str(getattr(groups, "name", None) or "Cluster") if group_title is None else group_title
+        draw_legend(ax, rows.groups, title, clearance=52 if len(tips) else 4)
     footnote(ax, "\n".join(filter(None, [rows.note("Points"), arrows.note])), 41)
     return ax
+
+
+def _supplementary_points(pca: Any, summary: Any, pair: list[int]) -> tuple[list[str], Array]:
+    if summary is None:
+        return [], np.empty((0, 2))
+    table = supplementary_table(summary, component_names(pca.n_components_))
+    return list(table.rows), table.values[:, pair] / (np.sqrt(pca.explained_variance_[pair]) if pca.whiten else 1)
 
 
 def _require_pca(pca: Any) -> None:

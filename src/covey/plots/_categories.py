@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
 from covey.decomposition import CA
+from covey.decomposition.notes import component_names
 from covey.errors import InputError
 from covey.plots._colours import INK, cluster_colour
 from covey.plots._groups import Group, split
@@ -60,7 +61,7 @@ def named_points(model: Any, dimensions: list[int], supplementary: Any, most: in
     if supplementary is None:
         return Points(names, places, groups, ranked[:most])
 
-    table = _supplementary_table(supplementary, model.n_components_)
+    table = supplementary_table(supplementary, component_names(model.n_components_, "Dim"))
     extra = table.values[:, dimensions]
     groups = [group._replace(members=np.pad(group.members, (0, len(extra)))) for group in groups]
     groups.append(Group("Supplementary", INK, "s", np.arange(len(names) + len(extra)) >= len(names), is_hollow=True))
@@ -80,10 +81,10 @@ def _by_column(categories: list[tuple[str, Any]], is_plain: bool) -> list[Group]
     return [group._replace(name=column) for group, column in zip(groups, columns, strict=True)]
 
 
-def _supplementary_table(summary: Any, n_dimensions: int) -> LabelledTable:
+def supplementary_table(summary: Any, dimensions: list[str]) -> LabelledTable:
     if isinstance(summary, Summary) and list(summary.tables) == ["correlations"]:
         raise InputError("The supplementary columns are all numbers, and the map shows only supplementary categories.")
     table = summary.tables.get("categories") if isinstance(summary, Summary) else None
-    if table is None or list(table.columns) != [f"Dim{m + 1}" for m in range(n_dimensions)]:
+    if table is None or list(table.columns) != dimensions:
         raise InputError("supplementary must be what this model's supplementary(X, columns) returns.")
     return table

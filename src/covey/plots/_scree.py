@@ -11,8 +11,9 @@ from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentForma
 from covey.decomposition import PCA
 from covey.decomposition.correspondence import Correspondence
 from covey.decomposition.parallel import ParallelAnalysis
+from covey.decomposition.projection import Projection
 from covey.errors import InputError
-from covey.plots._colours import ACCENT, INK, MAIN, PALE
+from covey.plots._colours import ACCENT, INK, MAIN, MUTED, PALE
 from covey.plots._frame import SMALL, legend_beneath, require_fitted, rule, style, styled_axes, width_of
 from covey.plots._labels import BACKING, Array
 from covey.text import counted, percent
@@ -32,7 +33,9 @@ _OF_NUMBERS = _Words("PC", "Principal component", "component", "variance")
 _OF_CATEGORIES = _Words("Dim", "Dimension", "dimension", "inertia")
 
 
-def scree(model: Any, *, parallel: bool | ParallelAnalysis | None = None, ax: Axes | None = None) -> Axes:
+def scree(
+    model: Any, *, parallel: bool | ParallelAnalysis | None = None, dropped: bool = True, ax: Axes | None = None
+) -> Axes:
     """Draw each component's share of the variance or inertia, and the cumulative share.
 
     Past 50 components the horizontal scale is logarithmic, so that the leading ones stay visible. If no component
@@ -46,11 +49,15 @@ def scree(model: Any, *, parallel: bool | ParallelAnalysis | None = None, ax: Ax
         For a PCA, whether to draw the share that parallel analysis expects by chance. Bars are then grey from the
         first that does not beat it. The default is to draw it if that takes no more than about a second. A result of
         ``model.parallel_analysis(...)`` is drawn as given.
+    dropped
+        Whether to go on past the kept components, as far as the fit computed them.
     ax
         Where to draw, and what is returned. The default is a new pyplot figure.
     """
     require_fitted(model, "explained_variance_ratio_", "PCA, CA, MCA or FAMD")
-    shares = np.asarray(model.explained_variance_ratio_, dtype=float)
+    n_kept = len(model.explained_variance_ratio_)
+    is_extended = dropped and isinstance(model, Projection)
+    shares = np.asarray(model.known_variance_ratio_ if is_extended else model.explained_variance_ratio_, dtype=float)
     words, count = _OF_CATEGORIES if isinstance(model, Correspondence) else _OF_NUMBERS, len(shares)
     chance = _chance(model, parallel, count)
     numbers, n_blue = np.arange(1, count + 1), chance.n_components if chance else count
@@ -64,6 +71,19 @@ def scree(model: Any, *, parallel: bool | ParallelAnalysis | None = None, ax: Ax
         _draw_steps(ax, shares, n_blue, words)
     elif _draw_bars(ax, shares, n_blue, words):
         _label_bars(ax, shares, levels, n_blue, top)
+
+    if n_kept < count:
+        ax.axvline(n_kept + 0.5, color=MUTED, lw=1, ls=":")
+        ax.annotate(
+            f"{n_kept:,} kept",
+            (n_kept + 0.5, 1),
+            (0, 3),
+            xycoords=("data", "axes fraction"),
+            textcoords="offset points",
+            ha="center",
+            color=MUTED,
+            fontsize=SMALL,
+        )
 
     right = ax
     if is_flat:

@@ -59,7 +59,7 @@ def _pictures(findings: Findings) -> dict[str, str]:
     drawings = {
         "profiles": (partial(plots.cluster_profiles, kmeans, group_title="Segment"), max(3, 1.2 + 0.27 * n_lines)),
         "silhouettes": (partial(plots.silhouette_by_k, segmentation.silhouettes, chosen=segmentation.n_clusters), 4),
-        "scree": (partial(plots.scree, pca, parallel=False), 4),
+        "scree": (partial(plots.scree, pca, parallel=False, dropped=False), 4),
     }
     if pca.n_components_ > 1:
         biplot = partial(plots.biplot, pca, findings.prepared, groups=kmeans.labels_, group_title="Segment")

@@ -38,6 +38,13 @@ def as_matrix(table: Any) -> tuple[NDArray[Any], list[str] | None]:
     return matrix, names
 
 
+def rounding_units(frame: Any) -> NDArray[np.float64] | None:
+    """Those of a frame's columns, if any is float32: its matrix may be finer than they are."""
+    dtypes = list(getattr(frame, "dtypes", ()))
+    single = {dtype for dtype in set(dtypes) if str(dtype).lower() == "float32"}
+    return np.array([np.finfo(_FLOATS[dtype in single]).eps for dtype in dtypes], np.float64) if single else None
+
+
 def as_csr(table: Any) -> Any:
     """A SciPy sparse `table` as a CSR array of floats, with sound indices, no cell twice and only finite values."""
     if table.ndim != 2 or 0 in table.shape or table.dtype.kind not in "biuf":
@@ -86,7 +93,9 @@ def as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
 
 def _names_and_cells(table: Any) -> tuple[list[str], NDArray[Any]]:
     """Plain numbers go straight through: a schema costs microseconds for each column."""
-    if nw.dependencies.is_pandas_dataframe(table) and table.columns.is_unique:
+    if nw.dependencies.is_pandas_dataframe(table):
+        if not table.columns.is_unique:
+            raise InputError(f"The table has two columns named {table.columns[table.columns.duplicated()][0]!r}.")
         dtypes = set(table.dtypes.tolist())
         if dtypes and all(isinstance(dtype, np.dtype) and dtype.kind in "biuf" for dtype in dtypes):
             precision = np.float32 if dtypes == {np.dtype(np.float32)} else np.float64

@@ -32,7 +32,13 @@ class Categories(NamedTuple):
     name: str
     codes: NDArray[np.integer[Any]]
     levels: list[Level]
-    is_in_order: bool  # as the column's type declares
+    is_in_order: bool = True  # as the column's type declares
+    is_plain_text: bool = False
+
+    def refuse_numbers(self) -> None:
+        texts = list(filter(None, self.levels))
+        if self.is_plain_text and any(text[-1].isdigit() and text[0] in "+-.0123456789" for text in texts):
+            refuse_numbers_as_text(self.name, pl.Series(texts))
 
     def present(self, weights: NDArray[np.float64] | None) -> list[Level]:
         """The levels that have any weight: in their declared order or else sorted, and the missing one last."""
@@ -47,7 +53,7 @@ class Categories(NamedTuple):
         return np.array([known.get(level, -1) for level in self.levels], np.int32).take(self.codes)
 
 
-def columns_of(X: Any, n_threads: int) -> list[Numbers | Categories]:
+def read_columns(X: Any, n_threads: int) -> list[Numbers | Categories]:
     """Text, true and false, and whatever is typed as categories are levels; integers and floats are numbers."""
     if nw.dependencies.is_pandas_dataframe(X) and X.size:
         columns = list(zip(distinct(list(map(str, X.columns.tolist()))), (c for _, c in X.items()), strict=True))
@@ -86,14 +92,18 @@ def refuse_numbers_as_text(name: str, levels: pl.Series) -> None:
 def warn_of_unseen(name: str, count: int) -> None:
     if count:
         values = counted(count, "value")
-        warnings.warn(f"Column {name!r} has {values} that the fit did not see; they match no row.", stacklevel=3)
+        warnings.warn(
+            f"Column {name!r} has {values} that the fit did not see; such a value matches no level.", stacklevel=3
+        )
 
 
 def as_categories(column: Numbers | Categories) -> Categories:
     if isinstance(column, Categories):
         return column
     values, codes = np.unique(column.values, return_inverse=True)
-    return Categories(column.name, codes, level_texts(pl.Series(values, nan_to_null=True)).to_list(), True)
+    return Categories(
+        column.name, codes, [None if math.isnan(value) else _level(str(value)) for value in values.tolist()]
+    )
 
 
 def _from_pandas(name: str, column: Any) -> Numbers | Categories:
@@ -122,6 +132,7 @@ def _from_polars(column: pl.Series) -> Numbers | Categories:
         raise InputError(f"Column {name!r} holds dates or times; turn them into numbers or categories first.")
     if not isinstance(dtype, pl.Enum):
         cells = cells.cast(pl.String) if dtype in (pl.String, pl.Categorical) else level_texts(column)
+        cells = cells.str.to_titlecase() if dtype == pl.Boolean else cells  # as Python spells them
         dtype = pl.Enum([text for text in cells.unique().to_list() if text is not None])
     codes = cells.cast(dtype).to_physical()
     codes = codes.cast(pl.Int64).fill_null(-1) if codes.has_nulls() else codes
@@ -131,13 +142,13 @@ def _from_polars(column: pl.Series) -> Numbers | Categories:
 
 def _from_texts(name: str, texts: list[str], codes: NDArray[np.integer[Any]], *, is_typed: bool) -> Categories:
     """A missing cell has the code −1."""
-    levels = [_WHOLE.sub(r"\1", text) if text.endswith(".0") else text or None for text in map(str.strip, texts)]
-    if (
-        not is_typed
-        and 2 * sum(text[-1].isdigit() and text[0] in "+-.0123456789" for text in levels if text) >= len(levels) - 1
-    ):
-        refuse_numbers_as_text(name, pl.Series(list(filter(None, levels)), dtype=pl.String))
-    return Categories(name, np.add(codes, 1, dtype=np.intp), [None, *levels], is_typed)
+    levels = [None, *map(_level, texts)]
+    return Categories(name, np.add(codes, 1, dtype=np.intp), levels, is_in_order=is_typed, is_plain_text=not is_typed)
+
+
+def _level(text: str) -> Level:
+    text = text.strip()
+    return _WHOLE.sub(r"\1", text) if text.endswith(".0") else text or None
 
 
 def _by_number_then_text(level: str) -> tuple[float, str]:

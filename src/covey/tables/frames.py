@@ -68,7 +68,8 @@ def as_levels(column: pl.Series) -> pl.Series:
 
 def require_columns(frame: pl.DataFrame, names: list[str]) -> None:
     if unknown := [name for name in names if name not in frame.schema]:
-        raise InputError(f"The table has no column {unknown[0]!r}; its columns are {quoted(frame.columns)}.")
+        alike_first = sorted(frame.columns, key=lambda name: name.casefold() != str(unknown[0]).casefold())
+        raise InputError(f"The table has no column {unknown[0]!r}; its columns are {quoted(alike_first)}.")
 
 
 def holds_numbers(column: pl.Series) -> bool:

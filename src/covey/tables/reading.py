@@ -9,7 +9,7 @@ from pathlib import Path
 import charset_normalizer
 import polars as pl
 
-from covey.errors import InputError
+from covey.errors import InputError, TotalsError
 from covey.tables.cells import Conventions, decimal_mark, plain_number_types, typed_columns
 from covey.tables.layout import Layout, find_layout, parse_cells
 
@@ -100,7 +100,7 @@ def _check_no_totals(table: pl.DataFrame) -> None:
         return
     numbers = [column.alias("").cast(pl.Float64) for column in table if column.dtype.is_numeric()]
     if any(column[-1] and math.isclose(column[-1], column[:-1].sum(), rel_tol=1e-3) for column in numbers):
-        raise InputError(f"Row {table.height} holds the totals of the rows above it; delete it from the file.")
+        raise TotalsError(f"Row {table.height} holds the totals of the rows above it; delete it from the file.", table)
 
 
 def _check_names(text: Sequence[str], names: Sequence[str]) -> None:

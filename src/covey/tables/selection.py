@@ -118,6 +118,8 @@ def _usable_rows(
         return rows, None, notes
     if (negative := values[rows] < 0).any():
         raise InputError(f"Column {weights!r} has a negative weight in row {rows[negative.argmax()] + 1}.")
+    if n_weightless := int(np.count_nonzero(values[rows] == 0)):
+        notes.append(f"Without effect, since their weight is 0: {counted(n_weightless, 'row')}.")
     return rows, values[rows], notes
 
 

@@ -26,9 +26,10 @@ def read_square(
     cells = np.array([as_floats(column) for column in columns]).reshape(-1, table.height).T
 
     is_square = len(columns) == table.height
-    is_in_place = (
-        is_square and set(rows) != set(headings) and (are_covariances or not np.nan_to_num(cells.diagonal()).any())
-    )
+    # Under other names, a square can be read by position, unless it is a triangle without its diagonal.
+    is_shifted = any(row != heading and row in headings for row, heading in zip(rows, headings, strict=False))
+    has_diagonal = not is_shifted if are_covariances else not np.nan_to_num(cells.diagonal()).any()
+    is_in_place = is_square and set(rows) != set(headings) and has_diagonal
     if is_named and len(set(rows)) == len(rows) and set(rows) & set(headings) and not is_in_place:
         names = list(dict.fromkeys([*(name for name in headings if name not in rows), *rows]))
         places = {name: place for place, name in enumerate(names)}
@@ -44,7 +45,11 @@ def read_square(
             f"this one has {counted(len(columns), 'column')} of numbers and {counted(table.height, 'row')}."
         )
     kept = [place for place, name in enumerate(headings) if (not use or name in use) and name not in ignore]
-    if not are_covariances:
+    if are_covariances and np.isnan(matrix.diagonal()).all():
+        if np.abs(np.nan_to_num(matrix)).max() > 1:
+            raise InputError("The table has no diagonal, which only correlations can do without; add the variances.")
+        np.fill_diagonal(matrix, 1)
+    elif not are_covariances:
         np.fill_diagonal(matrix, np.nan_to_num(matrix.diagonal()))
     return _mirrored(matrix[np.ix_(kept, kept)]), [names[place] for place in kept]
 
