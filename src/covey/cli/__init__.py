@@ -1,5 +1,7 @@
 """The `covey` command. Each subcommand imports the library only when it runs, so that --help is quick."""
 
+import atexit
+import gc
 import io
 import sys
 import warnings
@@ -36,6 +38,9 @@ def _covey(
 
 
 def main(arguments: list[str] | None = None) -> None:
+    if arguments is None:  # the process is ours; hunting for cycles among the imports would take a fifth of its time
+        gc.set_threshold(1_000_000)
+        atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot encode
     try:

@@ -13,7 +13,6 @@ from covey.compute.rows import SPAN, Array, Rows, entries, entry, whole_spans
 from covey.compute.vector import Lanes, load, store, where_less
 
 _CHUNK_BYTES = 2**19
-_LEAST_CHUNK_ROWS = 1024  # with fewer, adding up the products costs as much as making them
 
 
 class Mean(NamedTuple):
@@ -111,14 +110,17 @@ def merge_means(left: Mean, right: Mean) -> Mean:
 
 
 def centred_chunks(
-    block: Block, centring: Centring, dtype: DTypeLike, n_axes: int = _LEAST_CHUNK_ROWS
+    block: Block, centring: Centring, dtype: DTypeLike, n_axes: int | None = None
 ) -> Iterator[tuple[slice, Array]]:
     """√weight × (row − mean) × factors, with the chunk's place in the table. Each chunk overwrites the last.
 
-    Rows that meet only a few axes can go in shorter chunks.
+    A product is quick only if the chunk is long beside the number of axes, by default one for each column.
     """
     n_rows, n_columns = block.matrix.shape
-    length = max(min(_LEAST_CHUNK_ROWS, 64 + 4 * n_axes), _CHUNK_BYTES // (n_columns * np.dtype(dtype).itemsize))
+    length = max(
+        min(4096, 64 + 4 * (n_columns if n_axes is None else n_axes)),
+        _CHUNK_BYTES // (n_columns * np.dtype(dtype).itemsize),
+    )
     length = math.ceil(n_rows / math.ceil(n_rows / length))
     buffer = np.empty((length, n_columns), dtype)
     for first in range(0, n_rows, length):

@@ -61,7 +61,7 @@ class DenseTable(Table):
         return columns_of(self.blocks(), self.precision)
 
     def moments(self, dtype: DTypeLike) -> Moments:
-        return moments_of(self.blocks(self.n_columns, self.n_columns // 4), dtype, self.precision)
+        return moments_of(self.blocks(self.n_columns, self.n_columns // 2), dtype, self.precision)
 
     def counted(self) -> Self:
         if self.weights is None or self.n_counted == self.n_rows:
