@@ -54,7 +54,10 @@ def compare(
                 _receive(connection, result, turn, limit)
                 if result.failure:
                     process.kill()
-        for process, _ in workers.values():
+        for library, (process, connection) in workers.items():
+            if not results[library].failure:  # let it end its own child processes
+                connection.send(0)
+                process.join(5)
             process.kill()
             process.join()
     return results

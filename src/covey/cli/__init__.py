@@ -38,8 +38,8 @@ def _covey(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    if arguments is None:  # the process is ours; hunting for cycles among the imports would take a fifth of its time
-        gc.set_threshold(1_000_000)
+    if arguments is None:  # the process is ours; searching all the imports for cycles would take a fifth of its time
+        gc.set_threshold(gc.get_threshold()[0], 10, 1000)
         atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot encode

@@ -115,6 +115,7 @@ def centred_chunks(
     """√weight × (row − mean) × factors, with the chunk's place in the table. Each chunk overwrites the last.
 
     A product is quick only if the chunk is long beside the number of axes, by default one for each column.
+    Given axes need only one read of a chunk, so theirs may be larger.
     """
     n_rows, n_columns = block.matrix.shape
     length = max(

@@ -61,7 +61,9 @@ class DenseTable(Table):
         return columns_of(self.blocks(), self.precision)
 
     def moments(self, dtype: DTypeLike) -> Moments:
-        return moments_of(self.blocks(self.n_columns, self.n_columns // 2), dtype, self.precision)
+        # Each block's p × p matrix takes time to fill and merge, but the threads need a few blocks to share.
+        lines = min(self.n_columns, max(self.n_columns // 2, self.n_rows // 32))
+        return moments_of(self.blocks(self.n_columns, lines), dtype, self.precision)
 
     def counted(self) -> Self:
         if self.weights is None or self.n_counted == self.n_rows:

@@ -234,5 +234,6 @@ def fix_signs(axes: Array, rounding: float) -> Array:
     signs = np.where(highest >= lowest, 1.0, -1.0)
     for axis in np.flatnonzero(np.minimum(highest, lowest) >= leading):
         signs[axis] = np.sign(axes[axis, (np.abs(axes[axis]) >= leading[axis]).argmax()]) or 1
-    axes *= signs[:, None]
+    for axis in np.flatnonzero(signs < 0):
+        np.negative(axes[axis], out=axes[axis])
     return signs
