@@ -118,10 +118,8 @@ def centred_chunks(
     Given axes need only one read of a chunk, so theirs may be larger.
     """
     n_rows, n_columns = block.matrix.shape
-    length = max(
-        min(4096, 64 + 4 * (n_columns if n_axes is None else n_axes)),
-        _CHUNK_BYTES // (n_columns * np.dtype(dtype).itemsize),
-    )
+    n_bytes, n_axes = (_CHUNK_BYTES, n_columns) if n_axes is None else (4 * _CHUNK_BYTES, n_axes)
+    length = max(min(4096, 64 + 4 * n_axes), n_bytes // (n_columns * np.dtype(dtype).itemsize))
     length = math.ceil(n_rows / math.ceil(n_rows / length))
     buffer = np.empty((length, n_columns), dtype)
     for first in range(0, n_rows, length):

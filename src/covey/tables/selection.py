@@ -65,11 +65,11 @@ def select_numbers(
     notes = []
     if others := [name for name in offered if not holds_numbers(by_name[name])]:
         notes.append(f"Not numeric, so left out: {quoted(others)}.")
-    values = np.array([as_floats(by_name[name]) for name in names])
+    gaps = {name: np.isnan(as_floats(by_name[name])) & (not keep_missing) for name in names}
     notes += [] if use else _identifier_notes([by_name[name] for name in names])
-    gaps = dict(zip(names, np.isnan(values) & (not keep_missing), strict=True))
     rows, row_weights, dropped = _usable_rows(table, gaps, weights, drop_missing, filler)
-    numbers = pl.DataFrame((values[:, rows] if dropped else values).T, names, orient="row")
+    columns = (by_name[name].alias("").cast(pl.Float64).alias(name) for name in names)
+    numbers = pl.DataFrame([column.gather(rows) if len(rows) < table.height else column for column in columns])
     return Selection(table, numbers, row_weights, rows, notes + dropped)
 
 
