@@ -1,7 +1,8 @@
 """PCA and its relatives, on one weighted decomposition."""
 
 from covey.decomposition.ca import CA
-from covey.decomposition.mixed import FAMD, MCA
+from covey.decomposition.famd import FAMD
+from covey.decomposition.mca import MCA
 from covey.decomposition.pca import PCA
 from covey.decomposition.pcr import PCR
 

@@ -1,12 +1,10 @@
-"""MCA and FAMD: one analysis of numbers and indicators, in which the two differ by a scale."""
+"""Behind MCA and FAMD: one analysis of numbers and indicators, in which the two differ by a scale."""
 
 from abc import abstractmethod
-from typing import Any, Self, final
+from typing import Any, Self
 
 import numpy as np
-from sklearn.utils.validation import check_is_fitted
 
-from covey.compute.pool import single_threaded_blas
 from covey.compute.rows import Array
 from covey.decomposition import notes
 from covey.decomposition.centring import Columns
@@ -15,12 +13,12 @@ from covey.decomposition.correspondence import Correspondence
 from covey.decomposition.inputs import require_two_rows, wanted_components
 from covey.decomposition.solvers import Decomposition, Request
 from covey.decomposition.sparse import SparseTable
-from covey.decomposition.standardising import deviations, ratio
+from covey.decomposition.standardising import deviations
 from covey.decomposition.table import Table
 from covey.errors import InputError, TooLargeError
-from covey.summary import LabelledTable, Summary
+from covey.summary import LabelledTable
 from covey.tables.arrays import as_weights
-from covey.tables.categories import Numbers, level_name
+from covey.tables.categories import level_name
 from covey.text import counted, distinct, quoted
 
 _MOST_FOR_ALL = 5000  # dimensions; all of more would take minutes, and mostly come from a column of identifiers
@@ -28,7 +26,7 @@ _RARE = 0.02
 _NOTHING_VARIES = "Every column is the same in every row, so there is nothing to analyse."
 
 
-class _MixedAnalysis(Correspondence):
+class MixedAnalysis(Correspondence):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """A weight counts its row that many times."""
         self._fit(X, sample_weight)
@@ -85,9 +83,8 @@ class _MixedAnalysis(Correspondence):
 
         # A column's part of a dimension is that of its indicators together.
         self.column_contributions_ = np.zeros((cells.n_columns, self.n_components_))
-        owners = np.repeat(
-            [*coding.numeric, *coding.levels], [1] * len(coding.numeric) + np.diff(coding.firsts).tolist()
-        )
+        widths = [1] * len(coding.numeric) + np.diff(coding.firsts).tolist()
+        owners = np.repeat([*coding.numeric, *coding.levels], widths)
         np.add.at(self.column_contributions_, owners, self._contributions())
         self.column_eta2_ = self.column_contributions_ * self.eigenvalues_ * (self._unit(coding) / 100)
         spreads = np.bincount(owners, result.columns.spreads, cells.n_columns)
@@ -98,10 +95,9 @@ class _MixedAnalysis(Correspondence):
         n_numeric, n_coded, unit = len(coding.numeric), coding.firsts[-1], self._unit(coding)
         if (rank := min(n_rows - 1, n_coded - len(coding.levels))) == 0:
             raise InputError(_NOTHING_VARIES)
-        parts = [counted(n_numeric, "numeric column")] * bool(n_numeric)
-        parts += [f"{counted(n_coded - n_numeric, 'level')} in {counted(len(coding.levels), 'column')}"] * bool(
-            coding.levels
-        )
+        parts = [counted(n_numeric, "numeric column")] if n_numeric else []
+        if coding.levels:
+            parts.append(f"{counted(n_coded - n_numeric, 'level')} in {counted(len(coding.levels), 'column')}")
         size = counted(n_rows, "row") if rank == n_rows - 1 else " and ".join(parts)
         wanted = wanted_components(self.n_components, rank, size)
         if (wanted if isinstance(wanted, int) else rank) > _MOST_FOR_ALL and coding.levels:
@@ -142,149 +138,7 @@ class _MixedAnalysis(Correspondence):
             remarks.append(f"Nearly every row has a level of its own in {quoted(many)}. Leave identifiers out.")
         parts = self.category_contributions_[:, :2] * (self._shares < _RARE)[:, None]
         if parts.sum(axis=0).max(initial=0) > 10:
-            rare = quoted(
-                self.category_names_[
-                    np.argsort(-parts.max(axis=1))[: np.count_nonzero(parts.max(axis=1) > 2) or 3]
-                ].tolist()
-            )
-            remarks.append(
-                f"Rare levels weigh on the first two dimensions, above all {rare}. Pool them, or leave them out."
-            )
+            heaviest = np.argsort(-parts.max(axis=1))[: np.count_nonzero(parts.max(axis=1) > 2) or 3]
+            rare = quoted(self.category_names_[heaviest].tolist())
+            remarks.append(f"Rare levels weigh on the first two dimensions, above all {rare}. Pool or drop them.")
         return remarks + self._notes_on_ties()
-
-
-@final
-class MCA(_MixedAnalysis):
-    """Multiple correspondence analysis: CA of the indicators of categorical columns, without any correction.
-
-    Columns hold text, true and false, or are typed as categories. A missing cell is a level of its own.
-
-    Parameters
-    ----------
-    n_components : int, float or None
-        How many dimensions to keep, or the share of the inertia that they must reach. None keeps all that have any.
-    n_jobs : int or None
-        Threads. None takes the CPUs that the process may use, at most OMP_NUM_THREADS.
-
-    Attributes
-    ----------
-    eigenvalues_, explained_variance_ratio_ : each dimension's inertia, and its share of `total_inertia_`
-    categories_, category_names_ : (column, level) pairs, with None for missing; and distinct names "column=level"
-    category_masses_, category_coordinates_, category_contributions_, category_cos2_ : contributions are in percent
-    column_eta2_, column_contributions_ : for each column of X, the share of each dimension's variance that lies
-        between its levels, and their contributions together
-    constant_columns_ : names of the columns with one level, which are set aside
-    """
-
-    def summary(self) -> Summary:
-        """The tables "inertia", "columns" and "categories", with notes."""
-        check_is_fitted(self)
-        n_columns = len(self._coding.levels)
-        size = f"{counted(n_columns, 'column')} with {counted(len(self.categories_), 'level')}"
-        tables = {
-            "inertia": self._inertia_table(),
-            "columns": self._column_table("η²"),
-            "categories": self._category_table("Categories"),
-        }
-        line = (
-            f"Total inertia {self.total_inertia_:.4g}. Shares are always small in MCA; "
-            f"a dimension says more than a single column if its eigenvalue is above {1 / n_columns:.3g}."
-        )
-        return Summary(f"MCA of {counted(self.n_samples_, 'row')} and {size}.", tables, self._notes(), [line])
-
-    def _cells(self, X: Any) -> MixedCells:
-        is_text = isinstance(X, np.ndarray) and X.dtype.kind == "U"  # here digits are surely meant as levels
-        return MixedCells.of(X.astype(object) if is_text else X, self.n_jobs)
-
-    def _check(self, cells: MixedCells) -> None:
-        numeric = [c.name for c in cells.columns if isinstance(c, Numbers) and not np.isnan(c.values).all()]
-        if numeric:
-            raise InputError(
-                f"MCA takes only categories, and there are numbers in {quoted(numeric)}: "
-                "use FAMD, or if the numbers are codes, convert them to text or the categorical type."
-            )
-
-    def _unit(self, coding: Coding) -> int:
-        return len(coding.levels)
-
-    def _place_categories(self, table: SparseTable, result: Decomposition) -> None:
-        self.category_coordinates_ = self._principal_coordinates(self.components_.T[self._indicators])
-        self.category_cos2_ = np.square(self._correlations()[self._indicators])
-
-
-@final
-class FAMD(_MixedAnalysis):
-    """Factor analysis of mixed data: PCA of the scaled numbers and MCA of the categories, in one.
-
-    Integers are numbers unless they are typed as categories. A missing number is the mean of its column, and a
-    missing category is a level of its own.
-
-    Parameters
-    ----------
-    n_components : int, float or None
-        How many dimensions to keep, or the share of the inertia that they must reach. None keeps all that have any.
-    n_jobs : int or None
-        Threads. None takes the CPUs that the process may use, at most OMP_NUM_THREADS.
-
-    Attributes
-    ----------
-    numeric_names_, numeric_correlations_, numeric_contributions_, numeric_cos2_ : for the numeric columns
-
-    The others are those of `MCA`, but a category lies at the mean of its rows, and `column_eta2_` is r² for numbers.
-    """
-
-    @property
-    def numeric_names_(self) -> Array:
-        return np.array(self._column_names(), dtype=object)[self._coding.numeric]
-
-    @property
-    def numeric_correlations_(self) -> Array:
-        return self._correlations()[: len(self._coding.numeric)]
-
-    @property
-    def numeric_contributions_(self) -> Array:
-        return self._contributions()[: len(self._coding.numeric)]
-
-    @property
-    def numeric_cos2_(self) -> Array:
-        return np.square(self.numeric_correlations_)
-
-    def summary(self) -> Summary:
-        """The tables "inertia", "columns", and where there are any, "numbers" and "categories", with notes."""
-        check_is_fitted(self)
-        tables = {"inertia": self._inertia_table(), "columns": self._column_table("r² or η²")}
-        if self._coding.numeric:
-            tables["numbers"] = notes.points_table(
-                "Numbers",
-                "correlations",
-                *(self.numeric_names_.tolist(), self._names()),
-                *(self.numeric_correlations_, self.numeric_contributions_, self.numeric_cos2_),
-            )
-        if self.categories_:
-            tables["categories"] = self._category_table("Categories")
-        size = f"{len(self._coding.numeric):,} numeric and {counted(len(self._coding.levels), 'categorical column')}"
-        return Summary(f"FAMD of {counted(self.n_samples_, 'row')}, {size}.", tables, self._notes())
-
-    def _cells(self, X: Any) -> MixedCells:
-        return MixedCells.of(X, self.n_jobs)
-
-    def _unit(self, coding: Coding) -> int:
-        return 1
-
-    def _category_stretch(self) -> Array:
-        return np.ones(self.n_components_)
-
-    def _place_categories(self, table: SparseTable, result: Decomposition) -> None:
-        self.category_coordinates_ = (
-            self.components_.T[self._indicators] * self.eigenvalues_ / np.sqrt(self._shares)[:, None]
-        )
-        # A category's centre is its line of the covariance matrix over the root of its share.
-        factors = result.columns.centring.factors
-        with single_threaded_blas():
-            if result.moments is None:
-                norms = table.covariance_norms(result.columns.centring)
-            else:
-                norms = np.square(result.moments.scatter) @ factors**2 * factors**2
-        self.category_cos2_ = ratio(
-            np.square(self.category_coordinates_), (norms[self._indicators] / self._shares)[:, None]
-        )

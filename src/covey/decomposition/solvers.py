@@ -205,10 +205,8 @@ def _how_many(wanted: float | None, variances: Array) -> int:
 
 def _ranked(variances: Array, axes: Array, noise: Array, floor: float) -> tuple[Array, Array]:
     """The variances from the largest down, with 0 for those that rounding alone could have made, and their order."""
-    if variances.min() > max(floor, noise.max()):
-        order = np.argsort(-variances, kind="stable")
-        return variances[order], order
-    variances = np.where(variances <= np.maximum(floor, np.square(axes) @ noise), 0, variances)
+    if variances.min() <= max(floor, noise.max()):
+        variances = np.where(variances <= np.maximum(floor, np.square(axes) @ noise), 0, variances)
     order = np.argsort(-variances, kind="stable")
     return variances[order], order
 
