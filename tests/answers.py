@@ -26,7 +26,7 @@ def assert_same_map(ours, theirs, tolerance=1e-9):
     """Points × dimensions, whatever the sign of each dimension. R may have kept fewer."""
     theirs = np.asarray(theirs)
     ours = np.asarray(ours)[:, : theirs.shape[1]]
-    assert_allclose(ours, theirs * np.sign((ours * theirs).sum(axis=0)), atol=tolerance)
+    assert_allclose(ours, theirs * np.sign((ours * theirs).sum(axis=0)), rtol=0, atol=tolerance)
 
 
 def assert_same_cloud(coordinates, contributions, cos2, cloud, order=slice(None)):

@@ -20,7 +20,9 @@ def test_agrees_with_factominer(X):
     model, answer = CA().fit(X), from_r("hair_eye_ca")[1]
     assert_allclose(model.eigenvalues_, answer["eig"]["eigenvalues"], rtol=1e-11)
     assert_allclose(100 * model.explained_variance_ratio_, answer["eig"]["percent_of_variance"], rtol=1e-11)
-    assert_allclose([model.total_inertia_, model.chi_square_], [answer["total_inertia"], answer["chi_square"]])
+    assert_allclose(
+        [model.total_inertia_, model.chi_square_], [answer["total_inertia"], answer["chi_square"]], rtol=1e-11
+    )
     assert_same_cloud(model.row_coordinates_, model.row_contributions_, model.row_cos2_, answer["rows"])
     assert_same_cloud(model.transform(X), model.row_contributions(X), model.row_cos2(X), answer["rows"])
     assert_same_cloud(
