@@ -37,6 +37,11 @@ class RowsError(InputError):
         super().__init__(problem, rows)
         self.problem, self.rows = problem, rows
 
+    @classmethod
+    def in_column(cls, column: str | int, problem: str, rows: Sequence[int]) -> "RowsError":
+        name = repr(column).replace("{", "{{").replace("}", "}}")
+        return cls(f"Column {name} {problem}", rows)
+
     def __str__(self) -> str:
         return self.naming("row", [str(row) for row in self.rows], " (counting from 0)")
 

@@ -13,6 +13,7 @@ from covey.tables.arrays import describe_bad_cell
 Part = TypeVar("Part")
 
 _TINY = 1e-140
+TOO_LARGE_TO_SQUARE = "The values are too large to square; divide the largest columns by a constant."
 
 
 class Block(NamedTuple):
@@ -51,7 +52,7 @@ class Blocks(ABC):
         if np.isfinite(result).all():
             return
         message = self.reduce(self._first_bad_cell, lambda left, right: left or right)
-        raise InputError(message or "The values are too large to square; divide the largest columns by a constant.")
+        raise InputError(message or TOO_LARGE_TO_SQUARE)
 
     def require_measurable(self, sum_of_squares: float) -> None:
         """Refuse a table whose `sum_of_squares` is next to nothing only because the squares underflow."""

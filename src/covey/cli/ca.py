@@ -59,8 +59,15 @@ def ca(
     with showing_progress():
         import covey
         from covey.cli.ca_input import ca_input, despite_totals
-        from covey.cli.output import check_outputs, place_supplementary, print_json, print_summary, save_picture
-        from covey.decomposition.notes import component_names
+        from covey.cli.output import (
+            check_outputs,
+            drawable,
+            named_scores,
+            place_supplementary,
+            print_json,
+            print_summary,
+            save_picture,
+        )
         from covey.tables.writing import write_csv
 
         check_outputs(table, output, [scree, picture])
@@ -82,19 +89,11 @@ def ca(
             extra = place_supplementary(model, given.X, chosen, supplementary or ())
         with progress.stage("Writing the files"):
             if picture:
-                save_picture(
-                    partial(
-                        covey.plots.category_map,
-                        model,
-                        supplementary=extra if "categories" in extra.tables else None,
-                    ),
-                    picture,
-                )
+                save_picture(partial(covey.plots.category_map, model, supplementary=drawable(extra)), picture)
             if scree:
                 save_picture(partial(covey.plots.scree, model), scree)
             if output:
-                scores = zip(component_names(model.n_components_, "Dim"), model.transform(given.X).T, strict=True)
-                write_csv(chosen.table_with(dict(scores)), output)
+                write_csv(chosen.table_with(named_scores(model.transform(given.X), "Dim")), output)
     summary, name = model.summary(), type(model).__name__
     if json:
         print_json(chosen, summary, model, (*_SHARED, *_ATTRIBUTES[name]), method=name, supplementary=extra.tables)

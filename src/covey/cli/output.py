@@ -6,11 +6,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
+from covey.compute.rows import Array
+from covey.decomposition.notes import component_names
 from covey.errors import InputError
 from covey.summary import LabelledTable, Summary
-from covey.tables.frames import as_levels, require_columns
 from covey.tables.selection import Selection
 from covey.tables.writing import replacing, require_other_file, writable_path
 
@@ -54,12 +53,16 @@ def print_json(selection: Selection, summary: Summary, model: Any, attributes: S
 
 def place_supplementary(model: Any, X: Any, selection: Selection, names: Sequence[str]) -> Summary:
     """Where the columns `names` of the selected rows lie on the fitted components."""
-    if not names:
-        return Summary("", {})
-    require_columns(selection.table, list(names))
-    columns = [selection.table.get_column(name).gather(selection.rows) for name in dict.fromkeys(names)]
-    frame = pl.DataFrame([as_levels(column) if column.dtype == pl.String else column for column in columns])
-    return model.supplementary(X, frame, selection.weights)
+    return model.supplementary(X, selection.further(names), selection.weights) if names else Summary("", {})
+
+
+def drawable(supplementary: Summary) -> Summary | None:
+    """Maps show only supplementary categories."""
+    return supplementary if "categories" in supplementary.tables else None
+
+
+def named_scores(scores: Array, prefix: str = "PC") -> dict[str, Array]:
+    return dict(zip(component_names(scores.shape[1], prefix), scores.T, strict=True))
 
 
 def _plain(value: Any) -> Any:

@@ -59,7 +59,7 @@ def pca(
     wanted = components if components == "parallel" else options.count_or_share(components)
     with showing_progress():
         import covey
-        from covey.cli.output import check_outputs, save_picture
+        from covey.cli.output import check_outputs, drawable, save_picture
         from covey.cli.pca_result import PcaResult, of_matrix, of_rows_in
         from covey.tables.writing import write_csv
 
@@ -77,16 +77,8 @@ def pca(
             result = PcaResult(model, chosen, not covariance, model.varimax() if varimax else None, supplementary or ())
         with progress.stage("Writing the files"):
             if biplot:
-                save_picture(
-                    partial(
-                        covey.plots.biplot,
-                        model,
-                        chosen.cells,
-                        row_names=chosen.row_names(),
-                        supplementary=result.extra if "categories" in result.extra.tables else None,
-                    ),
-                    biplot,
-                )
+                draw = partial(covey.plots.biplot, model, chosen.cells, row_names=chosen.row_names())
+                save_picture(partial(draw, supplementary=drawable(result.extra)), biplot)
             if scree:
                 save_picture(partial(covey.plots.scree, model), scree)
             if output:

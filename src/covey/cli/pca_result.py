@@ -8,9 +8,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from covey.cli.output import place_supplementary, print_json, print_summary
+from covey.cli.output import named_scores, place_supplementary, print_json, print_summary
 from covey.decomposition import PCA
-from covey.decomposition.notes import component_names
 from covey.decomposition.rotation import Varimax
 from covey.errors import InputError
 from covey.summary import Summary
@@ -78,9 +77,9 @@ class PcaResult:
 
     def table(self, *, with_distances: bool) -> pl.DataFrame:
         model, cells = self.model, self.chosen.cells
-        results = dict(zip(component_names(model.n_components_), model.transform(cells).T, strict=True))
+        results = named_scores(model.transform(cells))
         if self.rotated:
-            results |= zip(component_names(model.n_components_, "RC"), self.rotated.transform(cells).T, strict=True)
+            results |= named_scores(self.rotated.transform(cells), "RC")
         if with_distances:
             results |= {
                 "score_distance": model.score_distances(cells),
@@ -102,8 +101,7 @@ class PcaResult:
         model, rotated = self.model, self.rotated
         chance = model.quick_parallel_analysis()
         return {
-            "rows": self.chosen.cells.height if self.has_rows else model.n_samples_,
-            **({} if self.has_rows else {"mean": None}),
+            **({} if self.has_rows else {"rows": model.n_samples_, "mean": None}),
             "reconstruction_error": getattr(model, "reconstruction_error_", None),
             "compression_ratio": getattr(model, "compression_ratio_", None),
             "parallel_analysis": chance and dataclasses.asdict(chance),

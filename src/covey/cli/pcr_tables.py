@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from covey.cli.output import named_scores
 from covey.compute.rows import Array
 from covey.decomposition import PCR
-from covey.decomposition.notes import component_names
 from covey.errors import InputError
 from covey.tables.frames import as_floats, holds_numbers, require_columns
 from covey.tables.selection import Selection, select_numbers
@@ -48,6 +48,4 @@ def with_predictions(model: PCR, chosen: Selection, target: str) -> pl.DataFrame
     whole = select_numbers(chosen.table, use=chosen.cells.columns, ignore=(), weights=None, drop_missing=True)
     predicted = model.predict(whole.cells)
     residuals = as_floats(chosen.table.get_column(target))[whole.rows] - predicted
-    scores = model.scores(whole.cells)
-    results = {"predicted": predicted, "residual": residuals}
-    return whole.table_with(results | dict(zip(component_names(model.n_components_), scores.T, strict=True)))
+    return whole.table_with({"predicted": predicted, "residual": residuals} | named_scores(model.scores(whole.cells)))

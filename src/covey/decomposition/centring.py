@@ -43,10 +43,6 @@ class Centring(NamedTuple):
     mean: Mean
     factors: Array
 
-    @classmethod
-    def about(cls, centre: Array, factors: Array) -> "Centring":
-        return cls(Mean(np.array(centre, np.float64), np.zeros(len(centre)), 0.0), factors)
-
     def at(self, columns: slice | Array) -> "Centring":
         mean = self.mean
         return Centring(Mean(mean.origin[columns], mean.offset[columns], mean.weight), self.factors[columns])

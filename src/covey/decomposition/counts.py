@@ -98,8 +98,8 @@ def _without_row_names(X: Any) -> tuple[Any, list[str] | None, str | None]:
 def _refuse_cells(is_bad: Any, names: Sequence[str] | None, problem: str) -> None:
     rows, columns = is_bad.nonzero()
     if len(rows):
-        name = repr(names[columns[0]] if names else int(columns[0])).replace("{", "{{").replace("}", "}}")
-        raise RowsError(f"Column {name} {problem}", rows[columns == columns[0]].tolist())
+        name = names[columns[0]] if names else int(columns[0])
+        raise RowsError.in_column(name, problem, rows[columns == columns[0]].tolist())
 
 
 def _is_total(cells: Any, names: Sequence[str] | None) -> Array:

@@ -8,12 +8,13 @@ from typing import Any, Self, final
 import numpy as np
 from numpy.typing import DTypeLike
 
-from covey.blocks import Block
+from covey.blocks.source import TOO_LARGE_TO_SQUARE, Block
 from covey.compute.pool import reduce_in_order, run_all, thread_count
 from covey.compute.rows import SPAN, Array
 from covey.compute.sparse import SparseRows, add_column_sums, add_pair_products, add_transposed, multiply, split_columns
 from covey.decomposition.centring import Centring, Columns, Mean, centred_chunks
 from covey.decomposition.dense import DenseTable
+from covey.decomposition.eigen import EPSILON
 from covey.decomposition.moments import Moments
 from covey.decomposition.table import Table
 from covey.errors import InputError
@@ -89,7 +90,7 @@ class SparseTable(Table):
             cross[self.places] = inner.scatter
             scatter[:, self.places], scatter[self.places] = cross, cross.T
         np.fill_diagonal(scatter, columns.squares)
-        return Moments(columns.mean, scatter, self.n_counted, float(np.finfo(float).eps), self.precision)
+        return Moments(columns.mean, scatter, self.n_counted, EPSILON, self.precision)
 
     def counted(self) -> Self:
         if self.n_counted == self.n_rows:
@@ -171,7 +172,7 @@ class SparseTable(Table):
             (self.n_columns, 3), 3, lambda rows, span, out: add_column_sums(rows, self.weights[span], out)
         )
         if not np.isfinite(sums).all():
-            raise InputError("The values are too large to square; divide the largest columns by a constant.")
+            raise InputError(TOO_LARGE_TO_SQUARE)
         return sums.T
 
     def _with_dense(self, inner: Columns | None) -> Columns:

@@ -9,8 +9,10 @@ from scipy.sparse import issparse
 
 from covey.compute.rows import Array
 from covey.decomposition.filling import mean_filled
+from covey.decomposition.notes import loadings_table
+from covey.decomposition.standardising import ratio
 from covey.errors import InputError
-from covey.summary import LabelledTable, Summary
+from covey.summary import Summary
 from covey.tables.categories import Categories, Numbers, level_name, read_columns
 from covey.text import counted, distinct
 
@@ -20,14 +22,12 @@ def place_columns(
 ) -> Summary:
     columns = read_columns(as_table(table), n_threads)
     require_same_rows(len(columns[0][1]), len(scores))
-    tables, formats = {}, dict.fromkeys(dimensions, "z.4f")
+    tables = {}
     if numbers := [column for column in columns if isinstance(column, Numbers)]:
         names = [column.name for column in numbers]
         values = mean_filled(np.column_stack([column.values for column in numbers]), weights, names)[0]
         correlations = _unit_deviations(values, weights).T @ _unit_deviations(scores, weights)
-        tables["correlations"] = LabelledTable(
-            "Supplementary numbers: correlations", names, dimensions, correlations, formats
-        )
+        tables["correlations"] = loadings_table("Supplementary numbers: correlations", names, dimensions, correlations)
     names, centres = [], []
     for column in (column for column in columns if isinstance(column, Categories)):
         column.refuse_numbers()
@@ -37,8 +37,8 @@ def place_columns(
         names += [level_name(column.name, level) for level in levels]
         centres.append(np.column_stack(sums) / totals[:, None] * stretch)
     if names:
-        tables["categories"] = LabelledTable(
-            "Supplementary categories", distinct(names), dimensions, np.vstack(centres), formats
+        tables["categories"] = loadings_table(
+            "Supplementary categories", distinct(names), dimensions, np.vstack(centres)
         )
     return Summary(f"{counted(len(columns), 'supplementary column')}.", tables)
 
@@ -68,5 +68,4 @@ def require_same_rows(count: int, n_rows: int) -> None:
 def _unit_deviations(values: Array, weights: Array) -> Array:
     shifted = values - values[weights.argmax()]
     deviations = (shifted - np.average(shifted, axis=0, weights=weights)) * np.sqrt(weights)[:, None]
-    lengths = np.linalg.norm(deviations, axis=0)
-    return deviations / np.where(lengths > 0, lengths, 1)
+    return ratio(deviations, np.linalg.norm(deviations, axis=0))

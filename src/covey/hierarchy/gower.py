@@ -88,8 +88,7 @@ def _numbers(column: pl.Series) -> Array:
         cells = cells.dt.total_microseconds()
     values = (cells.to_physical() if cells.dtype == pl.Time else cells).cast(pl.Float64).to_numpy()
     if len(rows := np.flatnonzero(np.abs(values) > 1e300)):
-        name = repr(column.name).replace("{", "{{").replace("}", "}}")
-        raise RowsError(f"Column {name} has an infinite value in {{}}.", rows.tolist())
+        raise RowsError.in_column(column.name, "has an infinite value in {}.", rows.tolist())
     return values
 
 

@@ -1,6 +1,6 @@
 """The usable part of a table, taken as it is, for the commands that compute one textbook method."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -31,6 +31,11 @@ class Selection:
 
     def table_with(self, results: dict[str, NDArray[Any]]) -> pl.DataFrame:
         return with_results(self.table, {name: self.spread(values) for name, values in results.items()})
+
+    def further(self, names: Sequence[str]) -> pl.DataFrame:
+        """Other columns of the selected rows."""
+        require_columns(self.table, list(names))
+        return _mixed_cells(map(self.table.get_column, dict.fromkeys(names)), self.rows)
 
     def row_labels(self) -> list[str]:
         """The rows' names, or else their numbers in the table, from 1."""
@@ -87,8 +92,11 @@ def select_mixed(
 
     gaps = {name: column.is_null().to_numpy() & drop_missing for name, column in kept.items()}
     rows, row_weights, dropped = _usable_rows(table, gaps, weights, drop_missing)
-    cells = pl.DataFrame([(as_levels(c) if c.dtype == pl.String else c).gather(rows) for c in kept.values()])
-    return Selection(table, cells, row_weights, rows, notes + dropped)
+    return Selection(table, _mixed_cells(kept.values(), rows), row_weights, rows, notes + dropped)
+
+
+def _mixed_cells(columns: Iterable[pl.Series], rows: NDArray[np.intp]) -> pl.DataFrame:
+    return pl.DataFrame([(as_levels(c) if c.dtype == pl.String else c).gather(rows) for c in columns])
 
 
 def _usable_rows(
