@@ -11,7 +11,7 @@ from covey.errors import InputError
 
 _MOST_FOR_STEPS = 60
 
-Table = Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV or Parquet file.")]
+Table = Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV, Excel or Parquet file, or - for standard input.")]
 Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. Repeatable.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Seed of the random starts.")]
 
@@ -36,6 +36,7 @@ Decimal = Annotated[str | None, Option(metavar="MARK", help="The file's decimal 
 Missing = Annotated[list[str] | None, Option(metavar="WORD", help="Another value that means missing. Repeatable.")]
 Text = Annotated[list[str] | None, Option(metavar="COLUMN", help="Read a column as text. Repeatable.")]
 Header = Annotated[bool | None, Option("--header/--no-header", help="Whether the file has column names.")]
+Sheet = Annotated[str | None, Option(metavar="NAME", help="The sheet to read from a workbook.")]
 
 
 def count_or_share(components: str | float | None) -> float | None:

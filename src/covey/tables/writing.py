@@ -11,6 +11,7 @@ from pathlib import Path
 import polars as pl
 
 from covey.errors import InputError
+from covey.tables.sources import is_read_from
 
 # Spreadsheets in much of Europe split lines at semicolons, so a cell can also start after one.
 _FORMULA_START = r"(^\s*|[;\t\r\n])([-+=@＝＋－＠])"
@@ -30,7 +31,7 @@ def writable_path(path: str | os.PathLike[str]) -> Path:
 
 
 def require_other_file(output: Path, source: Path | None) -> None:
-    if source is not None and output.exists() and source.exists() and output.samefile(source):
+    if source is not None and is_read_from(output, source):
         raise InputError(f"{output} is the table being read; write the result somewhere else.")
 
 
