@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from covey.errors import InputError
     from covey.hierarchy import AgglomerativeClustering, DivisiveClustering, Tree, diana, dissimilarities, linkage
     from covey.kmeans import KMeans
+    from covey.storage import load, save
     from covey.tables.reading import read_table
     from covey.validation import silhouette_samples, silhouette_score
 
@@ -33,8 +34,10 @@ __all__ = [
     "diana",
     "dissimilarities",
     "linkage",
+    "load",
     "plots",
     "read_table",
+    "save",
     "silhouette_samples",
     "silhouette_score",
 ]
@@ -55,8 +58,10 @@ _MODULES = {
     "diana": "hierarchy",
     "dissimilarities": "hierarchy",
     "linkage": "hierarchy",
+    "load": "storage",
     "plots": "plots",
     "read_table": "tables.reading",
+    "save": "storage",
     "silhouette_samples": "validation",
     "silhouette_score": "validation",
 }
