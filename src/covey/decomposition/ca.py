@@ -12,7 +12,7 @@ from covey.decomposition.centring import Columns
 from covey.decomposition.correspondence import Correspondence
 from covey.decomposition.counts import Counts
 from covey.decomposition.inputs import wanted_components
-from covey.decomposition.solvers import Request
+from covey.decomposition.solvers import Decomposition, Request
 from covey.decomposition.standardising import ratio
 from covey.decomposition.supplementary import as_table, require_same_index, require_same_rows
 from covey.decomposition.table import Table
@@ -63,19 +63,13 @@ class CA(Correspondence):
         result = self._decompose(profiles, request)
         self._check_columns(counts.source, counts, reset=True)
 
-        self._keep(result)
-        self._is_kept, total, is_used = is_kept, weights.sum(), weights > 0
-        self.total_inertia_ *= bool(self.eigenvalues_[0])
-        self.chi_square_, self.degrees_of_freedom_ = total * self.total_inertia_, (n_rows - 1) * (n_columns - 1)
-        self.p_value_ = float(scipy.special.chdtrc(self.degrees_of_freedom_, self.chi_square_))
+        total, is_used = weights.sum(), weights > 0
+        self._publish(result, is_kept, total, n_rows)
         rows = np.array(counts.row_names or [str(row) for row in range(len(totals))], dtype=object)
         columns = np.array(self._column_names(), dtype=object)
         self.total_rows_, self.empty_rows_ = rows[is_total_row], rows[(totals == 0) & ~is_total_row]
         self.total_columns_, self.empty_columns_ = columns[is_total_column], columns[~is_kept & ~is_total_column]
 
-        self.category_names_, self.category_masses_ = columns[is_kept], result.columns.mean.value
-        self.category_coordinates_ = self._principal_coordinates(self.components_.T)
-        self.category_contributions_, self.category_cos2_ = self._contributions(), np.square(self._correlations())
         scores = self._scores(profiles)[is_used] / np.sqrt(weights[is_used, None])
         residuals = self._residuals(profiles)[is_used] / weights[is_used]
         self.row_names_, self.row_masses_, self.row_coordinates_ = rows[is_used], weights[is_used] / total, scores
@@ -84,7 +78,7 @@ class CA(Correspondence):
             self._cos2(scores, residuals),
         )
         self._doubts = counts.doubts(self.row_names_.tolist(), self.category_names_.tolist(), totals[is_used])
-        self._total, self._are_whole = total, counts.are_whole()
+        self._are_whole = counts.are_whole()
         return self
 
     def supplementary(self, X: Any, columns: Any, sample_weight: Any = None) -> Summary:
@@ -120,6 +114,19 @@ class CA(Correspondence):
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = tags.input_tags.positive_only = True
         return tags
+
+    def _publish(self, result: Decomposition, is_kept: Array, total: float, n_rows: int) -> None:
+        """The test and the columns' side of the map, which need no cells."""
+        self._keep(result)
+        self._is_kept, self._total = is_kept, total
+        self.total_inertia_ *= bool(self.eigenvalues_[0])
+        self.chi_square_ = total * self.total_inertia_
+        self.degrees_of_freedom_ = (n_rows - 1) * (int(is_kept.sum()) - 1)
+        self.p_value_ = float(scipy.special.chdtrc(self.degrees_of_freedom_, self.chi_square_))
+        self.category_names_ = np.array(self._column_names(), dtype=object)[is_kept]
+        self.category_masses_ = result.columns.mean.value
+        self.category_coordinates_ = self._principal_coordinates(self.components_.T)
+        self.category_contributions_, self.category_cos2_ = self._contributions(), np.square(self._correlations())
 
     def _notes(self) -> list[str]:
         set_aside = {

@@ -79,10 +79,10 @@ class FAMD(MixedAnalysis):
     def _category_stretch(self) -> Array:
         return np.ones(self.n_components_)
 
-    def _place_categories(self, table: SparseTable, result: Decomposition) -> None:
-        self.category_coordinates_ = (
-            self.components_.T[self._indicators] * self.eigenvalues_ / np.sqrt(self._shares)[:, None]
-        )
+    def _category_coordinates(self) -> Array:
+        return self.components_.T[self._indicators] * self.eigenvalues_ / np.sqrt(self._shares)[:, None]
+
+    def _category_cos2(self, table: SparseTable, result: Decomposition) -> Array:
         # A category's centre is its line of the covariance matrix over the root of its share.
         factors = result.columns.centring.factors
         with single_threaded_blas():
@@ -90,6 +90,4 @@ class FAMD(MixedAnalysis):
                 norms = table.covariance_norms(result.columns.centring)
             else:
                 norms = np.square(result.moments.scatter) @ factors**2 * factors**2
-        self.category_cos2_ = ratio(
-            np.square(self.category_coordinates_), (norms[self._indicators] / self._shares)[:, None]
-        )
+        return ratio(np.square(self.category_coordinates_), (norms[self._indicators] / self._shares)[:, None])

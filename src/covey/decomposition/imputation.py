@@ -74,8 +74,13 @@ def _imputer(result: Decomposition, rank: int) -> Imputer:
     columns, kept, n_rows, n_columns = result.columns, result.first(rank), result.columns.n_rows, _n_varying(result)
     noise = rank and kept.variance_left * n_rows * n_columns / min(n_columns, n_rows - 1) / _free_cells(result, rank)
     noise = min(noise, result.variances[rank])
-    shares = np.ones(SPAN * max(1, -(-rank // SPAN)))
-    np.divide(noise, kept.variances, out=shares[:rank], where=kept.variances > 0)
-    axes = np.zeros((len(columns.scale), len(shares)))
-    axes[:, :rank] = kept.axes.T * np.sqrt(1 - shares[:rank]) * (columns.spreads > 0)[:, None]
-    return Imputer(rank, columns.mean.value, columns.scale, np.sqrt(columns.spreads) * columns.scale, axes, shares)
+    shares = np.divide(noise, kept.variances, out=np.ones(rank), where=kept.variances > 0)
+    axes = kept.axes.T * np.sqrt(1 - shares) * (columns.spreads > 0)[:, None]
+    return padded_imputer(columns.mean.value, columns.scale, np.sqrt(columns.spreads) * columns.scale, axes, shares)
+
+
+def padded_imputer(mean: Array, scale: Array, deviations: Array, axes: Array, noise: Array) -> Imputer:
+    rank, width = len(noise), SPAN * max(1, -(-len(noise) // SPAN))
+    imputer = Imputer(rank, mean, scale, deviations, np.zeros((len(mean), width)), np.ones(width))
+    imputer.axes[:, :rank], imputer.noise[:rank] = axes, noise
+    return imputer

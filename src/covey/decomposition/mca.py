@@ -5,6 +5,7 @@ from typing import Any, final
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from covey.compute.rows import Array
 from covey.decomposition.coding import Coding, MixedCells
 from covey.decomposition.mixed import MixedAnalysis
 from covey.decomposition.solvers import Decomposition
@@ -69,6 +70,8 @@ class MCA(MixedAnalysis):
     def _unit(self, coding: Coding) -> int:
         return len(coding.levels)
 
-    def _place_categories(self, table: SparseTable, result: Decomposition) -> None:
-        self.category_coordinates_ = self._principal_coordinates(self.components_.T[self._indicators])
-        self.category_cos2_ = np.square(self._correlations()[self._indicators])
+    def _category_coordinates(self) -> Array:
+        return self._principal_coordinates(self.components_.T[self._indicators])
+
+    def _category_cos2(self, table: SparseTable, result: Decomposition) -> Array:
+        return np.square(self._correlations()[self._indicators])

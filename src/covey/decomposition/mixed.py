@@ -49,7 +49,10 @@ class MixedAnalysis(Correspondence):
         """What the inertia is divided by."""
 
     @abstractmethod
-    def _place_categories(self, table: SparseTable, result: Decomposition) -> None: ...
+    def _category_coordinates(self) -> Array: ...
+
+    @abstractmethod
+    def _category_cos2(self, table: SparseTable, result: Decomposition) -> Array: ...
 
     def _check(self, cells: MixedCells) -> None:
         """Refuse columns that the method does not take."""
@@ -67,29 +70,34 @@ class MixedAnalysis(Correspondence):
             raise InputError(_NOTHING_VARIES)
         self._check_columns(X, cells, reset=True)
 
-        self._keep(result)
-        self._coding, self.n_samples_, names = coding, n_rows, self._column_names()
+        self._publish(result, coding)
+        self.n_samples_, self.category_cos2_, names = n_rows, self._category_cos2(table, result), self._column_names()
         self._n_missing = {
             names[place]: int(np.count_nonzero(np.isnan(cells.columns[place][1]) * table.weights))
             for place in coding.numeric
         }
+        return cells, table
+
+    def _publish(self, result: Decomposition, coding: Coding) -> None:
+        """The attributes that need no cells."""
+        self._keep(result)
+        self._coding, names = coding, self._column_names()
         self.categories_ = [(names[place], level) for place, levels in coding.levels.items() for level in levels]
         self.category_names_ = np.array(distinct([level_name(*key) for key in self.categories_]), dtype=object)
         self._indicators = slice(len(coding.numeric), None)
         self._shares = result.columns.mean.value[self._indicators]
         self.category_masses_ = self._shares / max(len(coding.levels), 1)
         self.category_contributions_ = self._contributions()[self._indicators]
-        self._place_categories(table, result)
+        self.category_coordinates_ = self._category_coordinates()
 
         # A column's part of a dimension is that of its indicators together.
-        self.column_contributions_ = np.zeros((cells.n_columns, self.n_components_))
+        self.column_contributions_ = np.zeros((len(names), self.n_components_))
         widths = [1] * len(coding.numeric) + np.diff(coding.firsts).tolist()
         owners = np.repeat([*coding.numeric, *coding.levels], widths)
         np.add.at(self.column_contributions_, owners, self._contributions())
         self.column_eta2_ = self.column_contributions_ * self.eigenvalues_ * (self._unit(coding) / 100)
-        spreads = np.bincount(owners, result.columns.spreads, cells.n_columns)
+        spreads = np.bincount(owners, result.columns.spreads, len(names))
         self.constant_columns_ = np.array(names, dtype=object)[spreads == 0]
-        return cells, table
 
     def _request(self, cells: MixedCells, coding: Coding, n_rows: int) -> Request:
         n_numeric, n_coded, unit = len(coding.numeric), coding.firsts[-1], self._unit(coding)

@@ -1,6 +1,7 @@
 """Horn's parallel analysis: the variances that components get by chance, from columns that are unrelated."""
 
 from dataclasses import dataclass, replace
+from typing import Annotated
 
 import numpy as np
 
@@ -25,8 +26,8 @@ class ParallelAnalysis:
 
     n_components: int
     is_lower_bound: bool
-    thresholds: Array  # the quantile of each component's variance over the draws
-    threshold_shares: Array  # the same, as shares of the total variance
+    thresholds: Annotated[Array, "components"]  # the quantile of each component's variance over the draws
+    threshold_shares: Annotated[Array, "components"]  # the same, as shares of the total variance
     quantile: float
     n_draws: int
 

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from copy import copy
-from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -58,11 +57,7 @@ class PcaResults(Projection):
         count = self.n_components_ if n_components is None else require_count("n_components", n_components)
         if count > self.n_components_:
             raise InputError(f"The PCA has only {counted(self.n_components_, 'component')} to rotate, not {count}.")
-        loadings = self.components_[:count].T * np.sqrt(self._variances[:count])
-        rotation = varimax_rotation(loadings, normalise=normalize)
-        variances = np.square(loadings @ rotation).sum(axis=0)
-        shares, scores = variances / (self._columns.spreads.sum() or 1), partial(copy(self)._unit_scores, count)
-        return Varimax(loadings @ rotation, rotation, variances, shares, self._column_names(), scores)
+        return self._rotated(varimax_rotation(self._loadings(count), normalise=normalize))
 
     def summary(self, X: Any = None) -> Summary:
         """The tables "variance", "loadings" and "columns", with notes on what to watch out for.
@@ -143,6 +138,15 @@ class PcaResults(Projection):
     def _require_sample_size(self) -> None:
         if self.n_samples_ is None:
             raise AttributeError(f"This {NO_SAMPLE_SIZE}")
+
+    def _loadings(self, count: int) -> Array:
+        return self.components_[:count].T * np.sqrt(self._variances[:count])
+
+    def _rotated(self, rotation: Array) -> Varimax:
+        loadings = self._loadings(len(rotation)) @ rotation
+        variances = np.square(loadings).sum(axis=0)
+        shares = variances / (self._columns.spreads.sum() or 1)
+        return Varimax(loadings, rotation, variances, shares, self._column_names(), copy(self))
 
     def _unit_scores(self, count: int, X: Any) -> Array:
         return ratio(self._scores(self._rows(X))[:, :count], np.sqrt(self._variances[:count]))

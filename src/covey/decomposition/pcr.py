@@ -19,7 +19,7 @@ from covey.decomposition.correlations import collinear_groups
 from covey.decomposition.dense import DenseTable
 from covey.decomposition.inputs import dense_table, require_two_rows, wanted_of_numbers
 from covey.decomposition.regression import Regression
-from covey.decomposition.solvers import Request
+from covey.decomposition.solvers import Request, Standardisation
 from covey.decomposition.standardising import sample_scaling
 from covey.errors import InputError
 from covey.estimator import Estimator, require_flag
@@ -54,6 +54,9 @@ class PCR(RegressorMixin, Estimator):
     components_, mean_, scale_, constant_columns_, collinear_columns_ : as in `PCA`
     """
 
+    components_: Array
+    coef_: Array
+
     def __init__(
         self, n_components: int | str | None = "cv", *, scale: bool = True, cv: Any = 10, n_jobs: int | None = None
     ) -> None:
@@ -84,16 +87,13 @@ class PCR(RegressorMixin, Estimator):
             self.cv_rmse_ = errors
         elif hasattr(self, "cv_rmse_"):
             del self.cv_rmse_
-        columns, names, self.n_components_ = result.columns, self._column_names(), int(count)
-        self.mean_, self.scale_, self.components_ = columns.mean.value, columns.scale, result.axes[: int(count)].copy()
-        self.coef_ = path.coefficients(self.n_components_)
-        self.scaled_coef_, self.intercept_ = self.coef_ * self.scale_, float(path.level - self.mean_ @ self.coef_)
+        columns = result.columns
+        self.components_, self.coef_ = result.axes[: int(count)].copy(), path.coefficients(int(count))
+        self._keep(columns, path.level)
         self.explained_variance_ratio_ = result.variances / (columns.spreads.sum() or 1)
         squares = regression.weights @ np.square(target - path.level)
         self.r2_ = np.cumsum(path.slopes**2 * result.variances * columns.divisor) / (squares or 1)
-        self.constant_columns_ = np.array(names, dtype=object)[columns.spreads == 0]
-        self.collinear_columns_ = collinear_groups(result.moments, names)
-        self._columns, self._level = columns, path.level
+        self.collinear_columns_ = collinear_groups(result.moments, self._column_names())
         self._has_ordered_folds = is_chosen and isinstance(self.cv, Integral) and _is_sorted(target)
         return self
 
@@ -141,6 +141,13 @@ class PCR(RegressorMixin, Estimator):
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "coef_")
+
+    def _keep(self, columns: Standardisation, level: float) -> None:
+        """With what follows from these, the components and the coefficients. `level` is the mean of the target."""
+        self._columns, self._level, self.n_components_ = columns, level, len(self.components_)
+        self.mean_, self.scale_ = columns.mean.value, columns.scale
+        self.scaled_coef_, self.intercept_ = self.coef_ * self.scale_, float(level - self.mean_ @ self.coef_)
+        self.constant_columns_ = np.array(self._column_names(), dtype=object)[columns.spreads == 0]
 
     def _centred_times(self, X: Any, axes: Array) -> Array:
         table = dense_table(X, None, self.n_jobs)

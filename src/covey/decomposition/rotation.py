@@ -2,9 +2,9 @@
 
 import math
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
@@ -16,6 +16,9 @@ from covey.decomposition.notes import component_names, loadings_table, variance_
 from covey.decomposition.solvers import fix_signs
 from covey.summary import Summary
 from covey.text import counted
+
+if TYPE_CHECKING:
+    from covey.decomposition.pca_results import PcaResults
 
 _MOST_SWEEPS = 10_000
 _TOLERANCE = 1e-12  # radians
@@ -30,11 +33,11 @@ class Varimax:
     variances: Array  # the sums of the squared loadings
     shares: Array  # of the total variance
     columns: Sequence[str]
-    _unit_scores: Callable[[Any], Array] = field(repr=False)
+    pca: "PcaResults" = field(repr=False)  # as it was when it was rotated
 
     def transform(self, X: Any) -> Array:
         """Scores on the rotated components. They are uncorrelated, with variance 1."""
-        return self._unit_scores(X) @ self.rotation
+        return self.pca._unit_scores(len(self.rotation), X) @ self.rotation
 
     def summary(self) -> Summary:
         names = component_names(len(self.variances), "RC")

@@ -1,7 +1,6 @@
 """The two estimators that build a tree and cut it: parameters, input checks and fitted attributes."""
 
 import copy
-import dataclasses
 import warnings
 from abc import abstractmethod
 from typing import Any, Self
@@ -17,6 +16,7 @@ from covey.errors import InputError
 from covey.hierarchy.agglomerative import agglomerate
 from covey.hierarchy.bisecting import bisecting_tree
 from covey.hierarchy.description import describe, tie_note
+from covey.hierarchy.gower import GowerCoding
 from covey.hierarchy.linkages import LINKAGES, Linkage, linkage_named
 from covey.hierarchy.metrics import Leaves, in_words, leaves_of_table, metric_named
 from covey.hierarchy.newcomers import Gate
@@ -27,7 +27,7 @@ from covey.summary import Summary
 from covey.tables.arrays import as_weights
 
 
-class _TreeClusterer(ClusterMixin, BaseEstimator):
+class TreeClusterer(ClusterMixin, BaseEstimator):
     n_clusters: int | None
     distance_threshold: float | None
     metric: str
@@ -55,7 +55,7 @@ class _TreeClusterer(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         other = copy.copy(self).set_params(n_clusters=n_clusters, distance_threshold=distance_threshold)
         other._require_cut(self.n_leaves_, self.tree_.weights)
-        other._cut()
+        other._cut_as_asked()
         return other
 
     def summary(self, *, noun: str = "row") -> Summary:
@@ -66,16 +66,16 @@ class _TreeClusterer(ClusterMixin, BaseEstimator):
         )
 
     @abstractmethod
-    def _method(self, metric: str) -> tuple[Linkage, str]:
+    def _method(self, method: str, metric: str) -> tuple[Linkage, str]:
         """How a row is measured to a cluster, and what the method is called."""
 
     @abstractmethod
     def _build(self, leaves: Leaves, rule: Linkage, weights: Array | None, n_threads: int) -> Array:
         """The linkage matrix."""
 
-    def _fit(self, X: Any, sample_weight: Any) -> Self:
+    def _fit(self, X: Any, method: str, sample_weight: Any) -> Self:
         metric, n_threads = metric_named(self.metric), thread_count(self.n_jobs)
-        (rule, name), leaves = self._method(metric), leaves_of_table(X, metric, sample_weight)
+        (rule, _), leaves = self._method(method, metric), leaves_of_table(X, metric, sample_weight)
         weights = as_weights(sample_weight, leaves.count)
         self._require_cut(leaves.count, weights)
         matrix = self._build(leaves, rule, weights, n_threads)
@@ -84,13 +84,18 @@ class _TreeClusterer(ClusterMixin, BaseEstimator):
         if leaves.are_given:  # also for a condensed vector
             self.n_features_in_ = leaves.count
         names = _row_names(X, leaves.count)
-        self.tree_ = Tree(matrix, names=names, weights=1 if weights is None else weights, metric=metric)
-        self.n_leaves_, self.children_, self.distances_ = leaves.count, self.tree_.layout.children.copy(), matrix[:, 2]
-        # The caller may change X afterwards, and given dissimilarities are too large to keep.
-        self._leaves = dataclasses.replace(leaves, values=np.empty(0) if leaves.are_given else leaves.values.copy())
-        self._rule, self._title = rule, f"{name} on {in_words(metric)}"
-        self._cut()
+        tree = Tree(matrix, names=names, weights=1 if weights is None else weights, metric=metric)
+        # Given dissimilarities are too large to keep.
+        self._keep(tree, method, None if leaves.are_given else leaves.values, leaves.coding)
+        self._cut_as_asked()
         return self
+
+    def _keep(self, tree: Tree, method: str, coordinates: Array | None, coding: GowerCoding | None) -> None:
+        self.tree_, self.n_leaves_, self._fitted_method = tree, tree.n_leaves, method
+        self.children_, self.distances_ = tree.layout.children.copy(), tree.heights.copy()
+        self._leaves = Leaves.for_new_rows(tree.metric, coordinates, tree.n_leaves, coding)
+        self._rule, name = self._method(method, tree.metric)
+        self._title = f"{name} on {in_words(tree.metric)}"
 
     def _require_cut(self, n_rows: int, weights: Array | None) -> None:
         if (self.n_clusters is None) == (self.distance_threshold is None):
@@ -100,11 +105,13 @@ class _TreeClusterer(ClusterMixin, BaseEstimator):
         else:
             require_cut(self.n_clusters, n_rows if weights is None else int(np.count_nonzero(weights)))
 
-    def _cut(self) -> None:
+    def _cut(self, n_clusters: int) -> None:
+        self.n_clusters_, self.labels_ = n_clusters, self.tree_.cut(n_clusters)
+        self._gate = Gate(self.tree_, n_clusters, self._leaves, self._rule, from_the_top=self._is_divisive)
+
+    def _cut_as_asked(self) -> None:
         tree = self.tree_
-        self.n_clusters_ = int(self.n_clusters or 1 + np.count_nonzero(tree.layout.peaks >= self.distance_threshold))
-        self.labels_ = tree.cut(self.n_clusters_)
-        self._gate = Gate(tree, self.n_clusters_, self._leaves, self._rule, from_the_top=self._is_divisive)
+        self._cut(int(self.n_clusters or 1 + np.count_nonzero(tree.layout.peaks >= self.distance_threshold)))
         if self.n_clusters_ > 1 and not tree.heights[1 - self.n_clusters_]:
             warnings.warn(tie_note(tree, self.n_clusters_), stacklevel=4)
 
@@ -115,7 +122,7 @@ class _TreeClusterer(ClusterMixin, BaseEstimator):
         return tags
 
 
-class AgglomerativeClustering(_TreeClusterer):
+class AgglomerativeClustering(TreeClusterer):
     """Fuses the two least dissimilar clusters until one is left, and cuts that tree.
 
     Clusters are numbered from the largest down. A new row goes to the cluster that the linkage would fuse it with.
@@ -155,16 +162,16 @@ class AgglomerativeClustering(_TreeClusterer):
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Build the tree of the rows of `X`. A weight counts its row that many times."""
-        return self._fit(X, sample_weight)
+        return self._fit(X, self.linkage, sample_weight)
 
-    def _method(self, metric: str) -> tuple[Linkage, str]:
-        return linkage_named(self.linkage, metric), f"{self.linkage.title()} linkage"
+    def _method(self, method: str, metric: str) -> tuple[Linkage, str]:
+        return linkage_named(method, metric), f"{method.title()} linkage"
 
     def _build(self, leaves: Leaves, rule: Linkage, weights: Array | None, n_threads: int) -> Array:
         return agglomerate(leaves, rule, weights, n_threads)
 
 
-class DivisiveClustering(_TreeClusterer):
+class DivisiveClustering(TreeClusterer):
     """Splits the rows from the top down, and cuts that tree. A new row goes to the nearer side of each split.
 
     Parameters
@@ -180,7 +187,6 @@ class DivisiveClustering(_TreeClusterer):
     """
 
     _is_divisive = True
-    divisive_coefficient_: float
 
     def __init__(
         self,
@@ -199,14 +205,17 @@ class DivisiveClustering(_TreeClusterer):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Build the tree of the rows of `X`."""
-        self.divisive_coefficient_ = self._fit(X, None).tree_.coefficient
-        return self
+        return self._fit(X, self.method, None)
 
-    def _method(self, metric: str) -> tuple[Linkage, str]:
-        if self.method == "diana":
+    @property
+    def divisive_coefficient_(self) -> float:
+        return self.tree_.coefficient
+
+    def _method(self, method: str, metric: str) -> tuple[Linkage, str]:
+        if method == "diana":
             return LINKAGES["average"], "DIANA"
-        if self.method != "kmeans":
-            raise InputError(f"method must be 'diana' or 'kmeans', not {self.method!r}.")
+        if method != "kmeans":
+            raise InputError(f"method must be 'diana' or 'kmeans', not {method!r}.")
         if metric != "euclidean":
             raise InputError(f"Bisecting k-means needs centres, and so Euclidean rows, not the metric {metric!r}.")
         return LINKAGES["centroid"], "Bisecting k-means"

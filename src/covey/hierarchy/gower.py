@@ -15,7 +15,7 @@ _PATTERNS_AT_ONCE = 256
 
 
 @dataclass(frozen=True)
-class _Range:
+class Range:
     low: float
     length: float
 
@@ -27,7 +27,7 @@ class GowerCoding:
     A new number beyond the range counts as the end that it has passed.
     """
 
-    columns: list[_Range | list[str]]
+    columns: list[Range | list[str]]
 
     @classmethod
     def of(cls, frame: pl.DataFrame, weights: Array | None) -> Self:
@@ -37,7 +37,7 @@ class GowerCoding:
     def coordinates(self, frame: pl.DataFrame) -> Array:
         result = np.empty(frame.shape)
         for number, (column, coding) in enumerate(zip(frame, self.columns, strict=True)):
-            if isinstance(coding, _Range):
+            if isinstance(coding, Range):
                 result[:, number] = np.clip((_numbers(column) - coding.low) / coding.length, 0, 1)
             else:
                 result[:, number] = _codes(column, coding)
@@ -92,9 +92,9 @@ def _numbers(column: pl.Series) -> Array:
     return values
 
 
-def _range(values: Array) -> _Range:
+def _range(values: Array) -> Range:
     low = np.fmin.reduce(values)
-    return _Range(low, np.fmax.reduce(values) - low or 1.0)
+    return Range(low, np.fmax.reduce(values) - low or 1.0)
 
 
 def _levels(column: pl.Series) -> list[str]:

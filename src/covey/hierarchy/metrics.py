@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
@@ -39,6 +39,11 @@ class Leaves:
     values: Array  # float64 in C order: their coordinates, or the given dissimilarities
     count: int
     coding: GowerCoding | None = None
+
+    @classmethod
+    def for_new_rows(cls, metric: str, values: Array | None, count: int, coding: GowerCoding | None) -> Self:
+        """What a fitted model keeps: a copy of any coordinates, since the caller may change X afterwards."""
+        return cls(metric, _KINDS[metric], np.empty(0) if values is None else values.copy(), count, coding)
 
     @property
     def are_given(self) -> bool:

@@ -1,7 +1,7 @@
 """The k-means estimator: parameters, input checks and fitted attributes."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from numbers import Real
 from typing import Any, Self
@@ -165,11 +165,14 @@ class KMeans(ClusterMixin, Transformer):
         return [partial(RULES[self.init], seeder)] * (n_starts or (1 if self.init == "k-means++" else 10))
 
 
-def _given_start(init: Any, blocks: MemoryBlocks, n_clusters: int) -> Array:
+def in_column_order(init: Any, names: Sequence[str] | None) -> Any:
+    """A frame of centres with its columns in the order of `names`. Anything else stays as it is."""
     columns = list(getattr(init, "columns", ()))
-    if columns and blocks.names is not None and columns != blocks.names and set(columns) == set(blocks.names):
-        init = init[list(blocks.names)]
-    given = np.asarray(init)
+    return init[list(names)] if columns and names is not None and set(columns) == set(names) else init
+
+
+def _given_start(init: Any, blocks: MemoryBlocks, n_clusters: int) -> Array:
+    given = np.asarray(in_column_order(init, blocks.names))
     centres_shape = (n_clusters, blocks.n_columns)
     if given.dtype.kind not in "iuf" or given.shape not in (centres_shape, (blocks.n_rows,)):
         raise InputError(
