@@ -50,6 +50,18 @@ FORMS = {
     "title": "Prices\n\n" + CLEAN,
     "padded notes": "Prices,,\nYear:,2024,\n,,\n" + CLEAN,
     "group names": "Place,Measures,\n" + CLEAN,
+    "a name for each group": "Place,Measures,Measures\n" + CLEAN,
+    "a name merged over two rows": CLEAN.replace("city,size,price", "city,Measures,\n,size,price"),
+    "units": CLEAN.replace("price\n", "price\n,m²,EUR\n"),
+    "units in brackets": CLEAN.replace("price\n", "price\n(name),(rooms),[a night]\n"),
+    "groups and units": "Place,Measures,\n" + CLEAN.replace("price\n", "price\n-,kg,$\n"),
+    "footnote": CLEAN + "Source: Office of Statistics, 2024\n",
+    "footnotes after a gap": CLEAN + "\nProvisional\n* Estimated, not counted\n",
+    "padded footnotes": CLEAN + ",,\nNotes,,\n1) Prices include tax,,\n,,\n",
+    "a sentence below": CLEAN + "All prices are in euros,,\n",
+    "spaces around names": CLEAN.replace("city,size", " city ,size  "),
+    "no last line end": CLEAN.rstrip(),
+    "utf-16, big end first": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "rule of dashes": CLEAN.replace("price\n", "price\n,-,-\n"),
     "padding with NUL": CLEAN.replace("Köln", "Köln\0"),
     "blank rows": CLEAN.replace("\nOr", "\n\n  \n,,\nOr") + ",,\n\n",
@@ -91,6 +103,12 @@ def test_values_that_only_look_missing_stay_text(read):
         (["01/02/2024", "03.04.2024"], ["01/02/2024", "03.04.2024"]),
         (["male", " Male", "male ", "FEMALE", "female", "female"], ["male"] * 3 + ["female"] * 3),
         (["café", "cafe\u0301"], ["café", "café"]),
+        (["male", "ｍａｌｅ", "Male.", "male", "U.S.", "U.S."], ["male"] * 4 + ["U.S."] * 2),
+        (["M", "Ｍ", "M.", "M", "m", "m"], ["M"] * 4 + ["m"] * 2),
+        (["１２", "３.５"], [12, 3.5]),
+        (["39.1 mm", "40mm", "n/a", "1,200 mm"], [39.1, 40, None, 1200]),
+        (["EUR 5", "2.5 EUR"], [5, 2.5]),
+        (["1", "#DIV/0!", "#VALUE!"], [1, None, None]),
         (["M", "F", "NA"], ["M", "F", None]),
         (["1.5", "07"], [1.5, 7]),
         (["NA", ""], [None, None]),
@@ -108,6 +126,8 @@ def test_cells(column, cells, expected):
         ["ab3x", "AB3X", "kQz", "KqZ"] * 4,
         ["abc", "ABC", "def", "ghi", "jkl"],
         ["NA", "EMEA", "APAC"],
+        ["m²", "m2", "wait", "wait...", "v1", "v1."] * 4,
+        ["4g", "5g", "1 year", "6 months"],
         ["red", "green", "blue", "7"],
     ],
 )
@@ -167,11 +187,64 @@ def test_a_first_row_of_numbers_is_settled_by_the_option(read):
         ("land,2019,2020,2021\nx,1,5,2\n", ["land", "2019", "2020", "2021"]),
         ("^a$,*,cell\n1,x,3\n", ["^a$", "*", "cell"]),
         ("a\n1\n2\n", ["a"]),
+        ("a,A, a \n1,2,3\n", ["a", "A", "a_2"]),
+        (",,a\n,x,1\n,y,2\n", ["row_name", "a"]),
+        ("Title,,\na,a,b\n1,2,3\n", ["a", "a_2", "b"]),
         ("Title\na,b\n1,2\n3,4\n", ["a", "b"]),
     ],
 )
 def test_column_names(read, content, names):
     assert read(content).columns == names
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        ",,Before,,After,\nid,town,low,high,low,high",
+        "id,town,Before,,After,\n,,low,high,low,high",
+        "id,town,Before,Before,After,After\nid,town,low,high,low,high",
+        ",,Before,Before,After,After\n,town,low,high,low,high\nid,,,,,",
+        "Survey\n\nid,town,Before,,After,\n,,low,high,low,high\n,,kg,kg,kg,kg",
+    ],
+)
+def test_groups_tell_repeated_names_apart(read, header):
+    table = read(f"{header}\na,x,1,2,3,4\nb,y,5,6,7,8\n")
+    assert table.columns == ["id", "town", "Before_low", "Before_high", "After_low", "After_high"]
+    assert table.rows() == [("a", "x", 1, 2, 3, 4), ("b", "y", 5, 6, 7, 8)]
+
+
+@pytest.mark.parametrize(
+    ("header", "names"),
+    [
+        ("id,mass,mass,size,age\n,kg,lb,cm,years", ["id", "mass_kg", "mass_lb", "size", "age"]),
+        ("id,mass,,size,\n,(kg),(lb),(cm),(in)", ["id", "mass_kg", "mass_lb", "size_cm", "size_in"]),
+        ("id,Sales,,Cost,\n,2023,2024,2023,2024", ["id", "Sales_2023", "Sales_2024", "Cost_2023", "Cost_2024"]),
+        (",2023,,2024,\nid,low,high,low,high", ["id", "2023_low", "2023_high", "2024_low", "2024_high"]),
+        (",Sizes,,Times,\nid,m,l,s,h", ["id", "m", "l", "s", "h"]),
+    ],
+)
+def test_units_and_years_in_a_two_row_header(read, header, names):
+    table = read(f"{header}\na,1,2,3,4\nb,5,6,7,8\n")
+    assert (table.columns, table.height) == (names, 2)
+
+
+def test_a_two_row_header_over_text(read):
+    table = read("id,Tea,,Coffee,\n,home,work,home,work\n" + "a,yes,no,no,yes\nb,no,no,yes,yes\n" * 2)
+    assert (table.columns, table.height) == (["id", "Tea_home", "Tea_work", "Coffee_home", "Coffee_work"], 4)
+
+
+@pytest.mark.parametrize(
+    ("content", "last"),
+    [
+        (CLEAN + "Bonn,,\n", "Bonn"),
+        (CLEAN + "* Bonn,7,\n", "* Bonn"),
+        ("remark,a\nit was very good,1\nit was not good,2\nit was all right,\n", "it was all right"),
+        ("remark\nfine\nNote: too late\n", "Note: too late"),
+        (CLEAN + '"Bonn\n\nNote: on the Rhine",1,2\n', "Bonn\n\nNote: on the Rhine"),
+    ],
+)
+def test_a_last_row_with_few_values_is_no_footnote(read, content, last):
+    assert read(content)[-1, 0] == last
 
 
 def test_a_row_of_na_is_data_and_a_blank_row_is_not(read):
@@ -201,13 +274,20 @@ def test_quotes_and_line_breaks_in_text_lose_no_row(read):
         ("a,b\n1,2\n3,4,5\n6,7\n", {}, "Line 3.*3 fields"),
         ("a,b\n" + "1,2\n" * 500 + "3\n", {}, "Line 502"),
         ('a,b\n1,"x\n2,y\n', {}, "Line 2.*quotation mark"),
-        ("a,b\nkg,cm\n1,2\n3,4\n", {}, "row 1 has 'kg'.*second header"),
+        ("a,b\nstones,hands\n1,2\n3,4\n", {}, "row 1 has 'stones'.*second header"),
+        ("a,b\nx,unknown\ny,1\nz,2\n", {}, "row 1 has 'unknown'.*--missing"),
+        ("a,b\nx,1\ny,2\nz,3\nlast", {}, "Line 5.*1 field "),
+        ("a,b\nx,1 kg\ny,2 g\n", {}, "mixes currencies or units.*--text"),
+        ("a,b\nx,1 kg\ny,2 kg\nz,heavy\n", {}, "row 3 has 'heavy'"),
+        ("a,b\nx,1\ny,2\nTotal,3\nSource: a census\n", {}, "Row 3 holds the totals"),
+        ("<html><table><tr><td>1", {}, "HTML"),
+        (CLEAN, {"sheet": "Data"}, "--sheet is for workbooks"),
         ("a,b\nx,$1\ny,€2\n", {}, "mixes currencies"),
         ('a,b\n1.5,"1,5"\n2.5,3.5\n', {}, "does not fit the decimal mark"),
         (bytes(range(256)) * 9, {}, "save"),
         ("a,b\nx,1\ny,2\nTotal,3\n", {}, "Row 3 holds the totals"),
         (bytes(100), {}, "binary"),
-        (b"PK\x03\x04...", {}, "Excel.*CSV"),
+        (b"PK\x03\x04...", {}, "damaged or not a workbook"),
         (CLEAN, {"text": ["town"]}, "'town'"),
         (CLEAN, {"decimal": ";"}, "--decimal"),
     ],
@@ -239,6 +319,6 @@ def test_reading_loads_no_heavy_library(tmp_path):
     (tmp_path / "a.csv").write_text(CLEAN, encoding="utf-8")
     code = (
         "import sys; from covey.tables.reading import read_table; read_table('a.csv');"
-        "print({'numba', 'sklearn', 'pandas'} & set(sys.modules))"
+        "print({'numba', 'sklearn', 'pandas', 'fastexcel'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, text=True).strip() == "set()"

@@ -53,6 +53,7 @@ def ca(
     missing: options.Missing = None,
     text: options.Text = None,
     header: options.Header = None,
+    sheet: options.Sheet = None,
 ) -> None:
     """Correspondence analysis of counts (CA), categories (MCA) or mixed columns (FAMD), as R's FactoMineR."""
     wanted = options.count_or_share(components)
@@ -73,7 +74,9 @@ def ca(
         check_outputs(table, output, [scree, picture])
         with progress.stage("Reading the table"):
             text, ignore = [*(text or ()), *filter(None, [row_names])], [*(ignore or ()), *(supplementary or ())]
-            read = partial(covey.read_table, table, decimal=decimal, missing=missing or (), text=text, header=header)
+            read = partial(
+                covey.read_table, table, decimal=decimal, missing=missing or (), text=text, header=header, sheet=sheet
+            )
             choose = partial(
                 ca_input,
                 method=method,

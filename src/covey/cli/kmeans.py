@@ -49,6 +49,7 @@ def kmeans(
     missing: options.Missing = None,
     text: options.Text = None,
     header: options.Header = None,
+    sheet: options.Sheet = None,
 ) -> None:
     """K-means on the numeric columns, run until no label changes."""
     options.refuse_together(
@@ -69,7 +70,9 @@ def kmeans(
 
         check_outputs(table, output)
         with progress.stage("Reading the table"):
-            frame = covey.read_table(table, decimal=decimal, missing=missing or (), text=text or (), header=header)
+            frame = covey.read_table(
+                table, decimal=decimal, missing=missing or (), text=text or (), header=header, sheet=sheet
+            )
             ignore = [*(ignore or ()), *([] if start is None else [start])]
             chosen = select_numbers(frame, use=use or (), ignore=ignore, weights=weights, drop_missing=drop_missing)
         if steps:

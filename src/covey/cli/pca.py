@@ -40,6 +40,7 @@ def pca(
     missing: options.Missing = None,
     text: options.Text = None,
     header: options.Header = None,
+    sheet: options.Sheet = None,
 ) -> None:
     """Principal components of the numeric columns, as R's prcomp."""
     of_rows: dict[str, object] = {
@@ -65,7 +66,9 @@ def pca(
 
         check_outputs(table, output, [scree, biplot])
         with progress.stage("Reading the table"):
-            frame = covey.read_table(table, decimal=decimal, missing=missing or (), text=text or (), header=header)
+            frame = covey.read_table(
+                table, decimal=decimal, missing=missing or (), text=text or (), header=header, sheet=sheet
+            )
         with progress.stage("Finding the components"):
             model = covey.PCA(wanted, scale=scale, missing="impute" if impute else "error")
             if covariance:

@@ -39,6 +39,7 @@ def pcr(
     missing: options.Missing = None,
     text: options.Text = None,
     header: options.Header = None,
+    sheet: options.Sheet = None,
 ) -> None:
     """Principal component regression on the numeric columns, as R's pls::pcr."""
     options.refuse_together(
@@ -54,7 +55,9 @@ def pcr(
 
         check_outputs(table, output, [curve])
         with progress.stage("Reading the table"):
-            frame = covey.read_table(table, decimal=decimal, missing=missing or (), text=text or (), header=header)
+            frame = covey.read_table(
+                table, decimal=decimal, missing=missing or (), text=text or (), header=header, sheet=sheet
+            )
             chosen, values = select_regression(frame, target, use or (), ignore or (), weights, drop_missing)
         with progress.stage("Fitting"):
             n_folds = max(2, min(folds or 10, len(values)))

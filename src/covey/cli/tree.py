@@ -49,6 +49,7 @@ def tree(
     missing: options.Missing = None,
     text: options.Text = None,
     header: options.Header = None,
+    sheet: options.Sheet = None,
 ) -> None:
     """Hierarchical clustering of the rows or the columns, as R's hclust and diana."""
     as_read = "--metric gower" if metric == "gower" else "--metric precomputed"
@@ -79,7 +80,9 @@ def tree(
         if output and clusters is None and height is None:
             raise covey.InputError("--output writes the clusters of a cut, so give --clusters or --height.")
         with progress.stage("Reading the table"):
-            frame = covey.read_table(table, decimal=decimal, missing=missing or (), text=text or (), header=header)
+            frame = covey.read_table(
+                table, decimal=decimal, missing=missing or (), text=text or (), header=header, sheet=sheet
+            )
             choice = {"use": use or (), "ignore": ignore or (), "weights": weights, "drop_missing": drop_missing}
             leaves = tree_input(frame, choice, metric, scale=scale, components=components, by_column=columns)
         if steps:

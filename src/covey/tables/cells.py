@@ -1,20 +1,26 @@
-"""What the cells of a text file mean: numbers, text or nothing."""
+"""What a cell of a text file or a sheet means: numbers, text or nothing."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 
-import numpy as np
 import polars as pl
 
 from covey.errors import InputError
-from covey.tables.levels import clean_levels
+from covey.tables.levels import half_width
 
-MISSING_AMONG_NUMBERS = ["", "na", "n/a", "n.a.", "#n/a", "nan", "<na>", "null", "-", "--", "–", "—", ".", "?"]
+MISSING_AMONG_NUMBERS = [
+    *("", "na", "n/a", "n.a.", "nan", "<na>", "null", "-", "--", "–", "—", ".", "?"),
+    *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
+]
 
 _GAP = "[ '’\u00a0\u202f]"
 _UNIT = "[$€£¥₹%]"
+_CURRENCY = "USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN"
+# Without words for time, since "1 year" and "6 months" are usually levels.
+UNIT_WORD = rf"(?:[kcmµμ]m|[kmµμ]g|ml|mL|lbs?|oz|ft|ha|m[²³]|km/h|mph|kWh?|kcal|mmHg|hPa|ms|°[CF]?|{_CURRENCY})"
+# A single letter needs its space, since 5m and 4g mean other things.
+_UNIT_IN_WORDS = rf"^(?:{_CURRENCY})\s?|\s?{UNIT_WORD}$|\s[gmlLs]$"
 
 
 def _digits(point: str, comma: str) -> str:
@@ -30,9 +36,7 @@ def _dressed(digits: str) -> str:
 # These patterns mean the same to Python's and Polars' regular expressions.
 _WITH_MARK = {".": _dressed(_digits(r"\.", ",")), ",": _dressed(_digits(",", r"\."))}
 NUMBER = "|".join(_WITH_MARK.values())
-_is_plain = re.compile(r"|NA|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?").fullmatch
-_BATCH_CELLS = 1_000_000
-_SCAN_BYTES = 1 << 16
+looks_numeric = re.compile(NUMBER).match
 
 
 @dataclass(frozen=True)
@@ -42,56 +46,16 @@ class Conventions:
     text: frozenset[str]
 
 
-def decimal_mark(sample: list[list[str]], separator: str) -> str | None:
-    """The mark that most numbers in the first rows call for; 1.5 and 1,5 count, 1.234 and 1,234 do not."""
-    cells = pl.Series([cell for row in sample for cell in row], dtype=pl.String)
-    points, commas = (cells.str.contains(_WITH_MARK[mark]).sum() for mark in ".,")
-    if points == commas:
-        return "." if separator == "," else None
-    return "." if points > commas else ","
+def mostly_numbers(cells: Iterable[str]) -> bool:
+    values = [cell for cell in cells if cell.lower() not in MISSING_AMONG_NUMBERS]
+    return sum(bool(looks_numeric(cell)) for cell in values) > len(values) / 2
 
 
-def plain_number_types(
-    content: bytes, sample: list[list[str]], names: list[str], conventions: Conventions
-) -> dict[str, type[pl.DataType]]:
-    """Numeric types for the columns that start with plain numbers, which spares them the slower rules below."""
-    types: dict[str, type[pl.DataType]] = dict.fromkeys(names, pl.String)
-    if any(re.search(r"\d", word) for word in conventions.missing):
-        return types
-    for name, cells in zip(names, zip_longest(*sample, fillvalue=""), strict=False):
-        if name not in conventions.text and all(map(_is_plain, cells)):
-            if any("." in cell for cell in cells):
-                types[name] = pl.Float64 if conventions.decimal == "." else pl.String
-            elif set(cells) - {"", "NA"}:
-                types[name] = pl.Int64
-    # Polars would parse a postcode such as 01234 further down as an integer.
-    if pl.Int64 in types.values() and _may_have_leading_zero(content):
-        return {name: pl.String if kind == pl.Int64 else kind for name, kind in types.items()}
-    return types
-
-
-def _may_have_leading_zero(content: bytes) -> bool:
-    """Whether any field may start with 0 and another digit. A regular expression would outlast the parsing."""
-    codes = np.frombuffer(content, np.uint8)
-    for start in range(0, len(codes), _SCAN_BYTES):
-        piece = codes[start : start + _SCAN_BYTES + 2]
-        before, first, second = piece[:-2], piece[1:-1], piece[2:]
-        # Line ends, tabs, spaces and quotes all come before the comma in ASCII.
-        starts_field = (before <= ord(",")) | (before == ord(";")) | (before == ord("|"))
-        if (starts_field & (first == ord("0")) & (second >= ord("0")) & (second <= ord("9"))).any():
-            return True
-    return False
-
-
-def typed_columns(columns: list[pl.Series], conventions: Conventions) -> list[pl.Series]:
-    """Turn each column of raw text into numbers or clean text."""
-    raw = [column for column in columns if column.dtype == pl.String]
-    typed = {column.name: without_nan(column) for column in columns if column.dtype != pl.String}
-    # Columns are stacked, so that the cost of a query is paid per million cells, however wide the table.
-    step = max(1, _BATCH_CELLS // max(1, len(columns[0]))) if columns else 1
-    for start in range(0, len(raw), step):
-        typed |= _typed_batch(raw[start : start + step], conventions)
-    return [typed[column.name] for column in columns]
+def decimal_mark(cells: Iterable[str]) -> str | None:
+    """The mark that most of the numbers call for; 1.5 and 1,5 count, 1.234 and 1,234 do not."""
+    texts = pl.Series(list(cells), dtype=pl.String)
+    points, commas = (texts.str.contains(_WITH_MARK[mark]).sum() for mark in ".,")
+    return None if points == commas else "." if points > commas else ","
 
 
 def without_nan(column: pl.Series) -> pl.Series:
@@ -100,67 +64,33 @@ def without_nan(column: pl.Series) -> pl.Series:
     return column if total == total else column.alias("").fill_nan(None).alias(column.name)
 
 
-def _typed_batch(columns: list[pl.Series], conventions: Conventions) -> dict[str, pl.Series]:
-    height = len(columns[0])
-    if not height:
-        return {column.name: column for column in columns}
-    cell = pl.col("cell")
-    cells = (
-        pl.DataFrame({"cell": pl.concat(columns, rechunk=True).alias("").str.strip_chars(" \t\r\n\0\u00a0\u3000")})
-        .with_row_index("at")
-        .with_columns(pl.when(~cell.is_in(["", *conventions.missing])).then(cell), column=pl.col("at") // height)
-    )
-    cells = _with_numbers(cells, conventions)
-    number, is_word = pl.col("number"), pl.col("is_word")
-    facts = cells.group_by("column").agg(
-        numbers=number.count(),
-        words=is_word.sum(),
-        integers=pl.col("integer").count(),
-        is_code=pl.col("is_code").any() & ~(number != number.floor()).any(),
-        has_numbers=pl.col("is_dressed").any() | number.is_not_null().any(),
-        units=pl.col("unit").drop_nulls().n_unique(),
-        bare=(pl.col("unit").is_null() & (number != 0)).any(),
-        percent=(pl.col("unit") == "%").any(),
-    )
-
-    typed, text_positions = {}, []
-    floats, integers = cells["number"], cells["integer"]
-    for position, numbers, words, whole, is_code, has_numbers, units, bare, percent in facts.sort("column").iter_rows():
-        name, offset = columns[position].name, position * height
-        if name in conventions.text or is_code:
-            text_positions.append(position)
-        elif words:
-            if has_numbers:
-                _check_is_text(name, cells.slice(offset, height), conventions)
-            text_positions.append(position)
-        elif units > 1 or (percent and bare):
-            raise InputError(f"Column {name!r} mixes currencies, or percentages and plain numbers; use one unit in it.")
-        else:
-            typed[name] = (integers if 0 < whole == numbers else floats).slice(offset, height).alias(name)
-
-    verbatim = [position for position in text_positions if columns[position].name in conventions.text]
-    if text_positions:
-        texts = clean_levels(cells.select("column", "cell").filter(pl.col("column").is_in(text_positions)))
-        for order, position in enumerate(text_positions):
-            source, at = (cells["cell"], position) if position in verbatim else (texts, order)
-            typed[columns[position].name] = source.slice(at * height, height).alias(columns[position].name)
-    return typed
+def trimmed(cell: pl.Expr, conventions: Conventions) -> pl.Expr:
+    """The cell without surrounding spaces, or null if that leaves nothing or a word declared missing."""
+    cell = cell.str.strip_chars(" \t\r\n\0\u00a0\u3000")
+    return pl.when(~cell.is_in(["", *conventions.missing])).then(cell)
 
 
-def _with_numbers(cells: pl.DataFrame, conventions: Conventions) -> pl.DataFrame:
+def may_be_number(cell: pl.Expr) -> pl.Expr:
+    """A quick test that lets through all that `with_numbers` takes for a number."""
+    shapes = f"{NUMBER}|[０-９]|^(?:{_CURRENCY})|[0-9]\\s?{UNIT_WORD}$|[0-9]\\s[gmlLs]$"
+    return cell.cast(pl.Float64, strict=False).is_not_null() | cell.str.contains(shapes)
+
+
+def with_numbers(cells: pl.DataFrame, conventions: Conventions) -> pl.DataFrame:
     """Add each cell's value as a number, and what else tells numeric columns from text."""
+    cells = cells.with_row_index("at")
     cell, digits, number = pl.col("cell"), pl.col("digits"), pl.col("number")
     is_plain = cell.cast(pl.Float64, strict=False).is_not_null()
     if conventions.decimal != ".":
         is_plain &= ~cell.str.contains(".", literal=True)
     # Only the cells that are not plain numbers pay for the patterns.
-    odd = cells.filter(~is_plain & cell.is_not_null())
-    dressed = odd.filter(cell.str.contains(NUMBER))
+    odd = cells.filter(~is_plain & cell.is_not_null()).with_columns(half_width(cell))
+    amounts = odd.select("at", cell.str.replace(_UNIT_IN_WORDS, ""), typed=cell)
+    dressed = amounts.filter(cell.str.contains(NUMBER))
+    unit = pl.coalesce(cell.str.extract(_UNIT, 0), pl.col("typed").str.extract(_UNIT_IN_WORDS, 0).str.strip_chars())
     point, comma = (_undressed(cell, mark) for mark in ".,")
     either = pl.when(point.is_null() | comma.is_null() | (point == comma)).then(pl.coalesce(point, comma))
-    dressed = dressed.select(
-        "at", digits={".": point, ",": comma, None: either}[conventions.decimal], unit=cell.str.extract(_UNIT, 0)
-    )
+    dressed = dressed.select("at", digits={".": point, ",": comma, None: either}[conventions.decimal], unit=unit)
     blanks = odd.filter(cell.str.to_lowercase().is_in(MISSING_AMONG_NUMBERS))["at"]
     no_text = pl.repeat(None, cells.height, dtype=pl.String, eager=True)
     cells = cells.with_columns(
@@ -186,11 +116,11 @@ def _undressed(cell: pl.Expr, mark: str) -> pl.Expr:
     return pl.when(cell.str.contains(_WITH_MARK[mark])).then(digits)
 
 
-def _check_is_text(name: str, cells: pl.DataFrame, conventions: Conventions) -> None:
+def check_is_text(name: str, cells: pl.DataFrame, conventions: Conventions) -> None:
     """Refuse a column that has words but is mostly numbers, counting either cells or distinct values."""
     is_numeric = cells["number"].is_not_null() | cells["is_dressed"]
     numbers, words = cells["cell"].filter(is_numeric), cells["cell"].filter(cells["is_word"] & ~is_numeric)
-    if len(numbers) < len(words) and numbers.n_unique() <= words.n_unique():
+    if not cells["is_word"].any() or (len(numbers) < len(words) and numbers.n_unique() <= words.n_unique()):
         return
     row = cells["is_word"].arg_true()[0]
     word = cells["cell"][row]

@@ -1,70 +1,68 @@
-"""Reading a table from a local CSV, TSV or Parquet file."""
+"""Reading a table from a CSV, TSV, Excel or Parquet file."""
 
 import math
 import os
 import re
 from collections.abc import Sequence
-from pathlib import Path
+from typing import IO
 
-import charset_normalizer
 import polars as pl
 
 from covey.errors import InputError, TotalsError
-from covey.tables.cells import Conventions, decimal_mark, plain_number_types, typed_columns
-from covey.tables.layout import Layout, find_layout, parse_cells
-
-# In order of preference. The few accents and signs in a table of numbers are too little to rank encodings by:
-# the library's own ranking can put Windows-1252 above valid UTF-8.
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+from covey.tables.cells import Conventions
+from covey.tables.columns import RawTable, typed_columns
+from covey.tables.delimited import delimited_table
+from covey.tables.sources import Source, opened
+from covey.tables.workbook_checks import WORKBOOK_MARKS
 
 
 def read_table(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | IO[bytes],
     *,
     decimal: str | None = None,
     missing: Sequence[str] = (),
     text: Sequence[str] = (),
     header: bool | None = None,
+    sheet: str | None = None,
 ) -> pl.DataFrame:
-    """Read a CSV, TSV or Parquet file, or raise `InputError` with the reason why it cannot be read safely.
+    """Read a CSV, TSV, Excel or Parquet file, or raise `InputError` with the reason why it cannot be read safely.
 
-    `decimal` is the decimal mark, "." or ",". `missing` lists more words that mean a missing value. `text` names
-    columns to keep as text. `header` says whether the file has column names. Only `text` applies to Parquet.
+    `path` may also be "-" for standard input, or a file opened as binary. `decimal` is the decimal mark, "." or ",".
+    `missing` lists more words that mean a missing value. `text` names columns to keep as text. `header` says whether
+    the file has column names. `sheet` names a sheet of a workbook. Only `text` applies to Parquet.
     """
     if decimal not in (None, ".", ","):
         raise InputError(f"--decimal must be '.' or ',', not {decimal!r}.")
-    path = Path(path)
     missing = [missing] if isinstance(missing, str) else missing
     text = [text] if isinstance(text, str) else text
-    try:
-        content = path.read_bytes()
-    except OSError as error:
-        reason = "it is a folder, not a file" if path.is_dir() else str(error.strerror).lower()
-        raise InputError(f"Cannot read {path}: {reason}.") from error
-    if content.startswith(_WORKBOOK_MARKS):
-        raise InputError(f"{path} is an Excel workbook or a ZIP archive; save the table as CSV and use that file.")
+    conventions = Conventions(decimal, [word.strip() for word in missing], frozenset(text))
+    with opened(path) as source:
+        start = source.file.read(8)
+        source.file.seek(0)
+        if start.startswith(WORKBOOK_MARKS):
+            from covey.tables.workbook import workbook_table  # Only workbooks pay for loading fastexcel.
 
-    if path.suffix.lower() == ".parquet" or content[:4] == content[-4:] == b"PAR1":
-        if decimal or missing or header is not None:
-            raise InputError("--decimal, --missing and --header are for CSV files; a Parquet file has its own types.")
-        table = _read_parquet(content, path, text)
-    else:
-        content = _as_utf8(content, path)
-        layout = find_layout(content, header)
-        _check_names(text, layout.names)
-        decimal = decimal or decimal_mark(layout.sample, layout.separator)
-        table = _read_csv(content, layout, Conventions(decimal, [word.strip() for word in missing], frozenset(text)))
+            table = _typed(workbook_table(source, sheet, header, conventions))
+        elif sheet is not None:
+            raise InputError(f"--sheet is for workbooks, and {source.name} is not one.")
+        elif source.name.lower().endswith(".parquet") or re.match(b"PAR1[\x00-\x08\x0e-\x1f]", start):
+            if decimal or missing or header is not None:
+                raise InputError("--decimal, --missing and --header do not apply to Parquet, which has its own types.")
+            table = _read_parquet(source, text)
+        else:
+            table = _typed(delimited_table(source, header, conventions))
     if table.is_empty():
-        raise InputError(f"{path} has no data rows.")
+        raise InputError(f"{source.name} has no data rows.")
     return table
 
 
-def _read_parquet(content: bytes, path: Path, text: Sequence[str]) -> pl.DataFrame:
+def _read_parquet(source: Source, text: Sequence[str]) -> pl.DataFrame:
     try:
-        table = pl.read_parquet(content)
+        table = pl.read_parquet(source.file)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(f"{path} is cut short, damaged or not a Parquet file; export or copy it again.") from error
+        raise InputError(
+            f"{source.name} is cut short, damaged or not a Parquet file; export or copy it again."
+        ) from error
     _check_names(text, table.columns)
     try:
         return pl.DataFrame([column.cast(pl.String) if column.name in text else column for column in table])
@@ -72,24 +70,9 @@ def _read_parquet(content: bytes, path: Path, text: Sequence[str]) -> pl.DataFra
         raise InputError("--text names a Parquet column whose type has no text form.") from error
 
 
-def _as_utf8(content: bytes, path: Path) -> bytes:
-    # ASCII is UTF-8 already, and decoding and encoding a large file takes as long as parsing it.
-    if not content.isascii():
-        matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=math.inf)
-        match = min(matches, key=lambda match: _ENCODINGS.index(match.encoding), default=None)
-        if match is None:
-            raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8.")
-        content = str(match).encode()
-    start = content[:4096]
-    if sum(byte < 9 or 13 < byte < 27 for byte in start) > len(start) / 20:
-        raise InputError(f"{path} holds binary data, not a table; save the table as CSV in UTF-8 or as Parquet.")
-    return content
-
-
-def _read_csv(content: bytes, layout: Layout, conventions: Conventions) -> pl.DataFrame:
-    types = plain_number_types(content, layout.sample, layout.names, conventions)
-    columns = typed_columns(parse_cells(content, layout, types), conventions)
-    table = pl.DataFrame(columns)
+def _typed(raw: RawTable) -> pl.DataFrame:
+    _check_names(list(raw.conventions.text), raw.layout.names)
+    table = pl.DataFrame(typed_columns(raw))
     _check_no_totals(table)
     return table
 

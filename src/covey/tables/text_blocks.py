@@ -1,0 +1,77 @@
+"""A text file as blocks of whole lines in UTF-8, so that a large one is never all in memory."""
+
+import codecs
+import math
+import os
+import re
+from collections.abc import Iterator
+
+import charset_normalizer
+
+from covey.errors import InputError
+from covey.tables.sources import Source
+
+# In order of preference. The few accents and signs in a table of numbers are too little to rank encodings by:
+# the library's own ranking can put Windows-1252 above valid UTF-8.
+_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
+
+
+class TextBlocks:
+    def __init__(self, source: Source) -> None:
+        self._source = source
+        self._size = source.file.seek(0, os.SEEK_END)
+        self._encoding: str | None = None
+
+    def read(self, block_bytes: int) -> Iterator[tuple[bytes, bool]]:
+        """Blocks that end outside quotation marks, each with whether it is the last."""
+        pending: list[bytes] = []
+        quotes = 0
+        for piece, is_last in self._pieces(block_bytes):
+            pending.append(piece)
+            quotes += piece.count(b'"') if b'"' in piece else 0
+            if is_last or (quotes % 2 == 0 and piece.endswith(b"\n")):
+                yield b"".join(pending), is_last
+                pending.clear()
+
+    def not_text(self) -> InputError:
+        return InputError(f"{self._source.name} is not text in UTF-8, UTF-16 or Windows-1252; save it as CSV in UTF-8.")
+
+    def _pieces(self, block_bytes: int) -> Iterator[tuple[bytes, bool]]:
+        file, position, decoder, rest = self._source.file, 0, None, b""
+        while position < self._size:
+            # The last piece is a long one, so that it holds all the notes under the table.
+            file.seek(position + block_bytes)
+            end = position + block_bytes + len(file.readline())
+            end = self._size if self._size - end < block_bytes / 4 else end
+            file.seek(position)
+            piece, is_first, is_last = file.read(end - position), position == 0, end == self._size
+            if self._encoding is None and not piece.isascii():  # Until then, the encodings agree.
+                self._encoding = self._encoding_of(piece)
+            if self._encoding not in (None, "utf_8"):
+                decoder = decoder or codecs.getincrementaldecoder(self._encoding or "")()
+                try:
+                    piece = rest + decoder.decode(piece, is_last).encode()
+                except UnicodeError as error:
+                    raise self.not_text() from error
+                cut = len(piece) if is_last else piece.rfind(b"\n") + 1
+                piece, rest = piece[:cut], piece[cut:]
+            yield self._checked_start(piece) if is_first else piece, is_last
+            position = end
+
+    def _encoding_of(self, piece: bytes) -> str:
+        whole = piece.removesuffix(b"\n") if len(piece) % 2 else piece  # In UTF-16, that byte is half a character.
+        matches = charset_normalizer.from_bytes(whole, cp_isolation=_ENCODINGS, threshold=math.inf)
+        if not matches:
+            raise self.not_text()
+        return min((match.encoding for match in matches), key=_ENCODINGS.index)
+
+    def _checked_start(self, piece: bytes) -> bytes:
+        piece = piece.removeprefix(codecs.BOM_UTF8)
+        start = piece[:4096]
+        is_markup = re.match(rb"(?i)\s*<(\?xml |!doctype html|html[ >]|table[ >])", start)  # Often named .xls.
+        if is_markup or sum(byte < 9 or 13 < byte < 27 for byte in start) > len(start) / 20:
+            raise InputError(
+                f"{self._source.name} holds {'HTML or XML' if is_markup else 'binary data'}, not a table; "
+                "save the table as CSV in UTF-8, as .xlsx or as Parquet."
+            )
+        return piece
