@@ -20,7 +20,7 @@ model = SimpleNamespace(
 )
 for draw, arguments in [
     (plots.scree, [model]), (plots.biplot, [model, X]), (plots.cluster_profiles, [model]),
-    (plots.silhouette_by_k, [{2: 0.5}]), (plots.dendrogram, [Z]), (plots.clustered_heatmap, [Z, X]),
+    (plots.correlation_map, [X]), (plots.dendrogram, [Z]), (plots.clustered_heatmap, [Z, X]),
     (plots.scree, [PCA().fit(X)]), (plots.cv_curve, [model]),
     (plots.category_map, [CA().fit(X + 1)]), (plots.category_map, [CA(1).fit(X + 1)]),
 ]:

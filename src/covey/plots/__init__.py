@@ -2,22 +2,31 @@
 
 from covey.plots._biplot import biplot
 from covey.plots._category_map import category_map
+from covey.plots._choice import choice_of_k, gap_curve
 from covey.plots._colours import cluster_colour
+from covey.plots._correlation_map import correlation_map
 from covey.plots._cv_curve import cv_curve
 from covey.plots._dendrogram import dendrogram
 from covey.plots._heatmap import clustered_heatmap
 from covey.plots._profiles import cluster_profiles
 from covey.plots._scree import scree
-from covey.plots._silhouette import silhouette_by_k
+from covey.plots._separation import separation
+from covey.plots._silhouettes import silhouettes
+from covey.plots._stability import stability_by_cluster
 
 __all__ = [
     "biplot",
     "category_map",
+    "choice_of_k",
     "cluster_colour",
     "cluster_profiles",
     "clustered_heatmap",
+    "correlation_map",
     "cv_curve",
     "dendrogram",
+    "gap_curve",
     "scree",
-    "silhouette_by_k",
+    "separation",
+    "silhouettes",
+    "stability_by_cluster",
 ]

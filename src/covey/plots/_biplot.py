@@ -13,9 +13,10 @@ from covey.estimator import column_names
 from covey.plots._arrows import Arrows, along_shafts, draw_arrows, label_arrows
 from covey.plots._categories import supplementary_table
 from covey.plots._colours import INK, MUTED
-from covey.plots._frame import SMALL, footnote, require_fitted, require_limit
+from covey.plots._frame import SMALL, require_fitted, require_limit
 from covey.plots._groups import Group
 from covey.plots._labels import BACKING, Array, Labels
+from covey.plots._notes import footnote
 from covey.plots._plane import component_indices, draw_legend, plane
 from covey.plots._rows import Rows, as_table, one_per_row
 from covey.plots._text import shorten
@@ -94,7 +95,7 @@ def biplot(
     if groups is not None:
         title = str(getattr(groups, "name", None) or "Cluster") if group_title is None else group_title
         draw_legend(ax, rows.groups, title, clearance=52 if len(tips) else 4)
-    footnote(ax, "\n".join(filter(None, [rows.note("Points"), arrows.note])), 41)
+    footnote(ax, [rows.note("Points"), arrows.note])
     return ax
 
 

@@ -10,9 +10,11 @@ from covey.compute.rows import Array
 from covey.hierarchy import Tree
 from covey.plots._colours import INK, MUTED, NEUTRAL, cluster_colour
 from covey.plots._cut import Cut
+from covey.plots._groups import colours_of
 from covey.text import counted
 
 _Segment = list[tuple[float, float]]
+PREVAILING = 0.8  # The share of a branch's rows that gives it their group's colour.
 _FAR_ABOVE = 2  # A line at more than this many times the tree's height would squash the tree.
 
 
@@ -20,10 +22,15 @@ class Branches:
     """The tree down to at most ``max_tips`` tips. A tip is a leaf, or a whole branch collapsed to a wedge.
 
     Tips stand at 0, 1, 2 and so on; or, if ``to_scale``, over the places of their leaves in the leaf order.
+    Colours come from the cut, unless ``groups`` gives each leaf a cluster number from elsewhere.
     """
 
-    def __init__(self, tree: Tree, cut: Cut | None, max_tips: int, *, to_scale: bool = False) -> None:
+    def __init__(
+        self, tree: Tree, cut: Cut | None, max_tips: int, *, to_scale: bool = False, groups: Array | None = None
+    ) -> None:
         self.tree, self.cut = tree, cut
+        self._groups = None if groups is None else groups[tree.leaf_order]
+        self._colours: dict[int, str] = {}
         layout = tree.layout
         self.fusions = _top_fusions(tree, cut, max_tips - 1)
         tips = np.setdiff1d(layout.children[self.fusions], tree.n_leaves + self.fusions)
@@ -43,6 +50,11 @@ class Branches:
 
     def colour(self, node: int) -> str:
         """That of the node's cluster, or grey if it holds several."""
+        if self._groups is not None:
+            if node not in self._colours:
+                start = self.tree.layout.starts[node]
+                self._colours[node] = _prevailing_colour(self._groups[start : start + self.tree.layout.counts[node]])
+            return self._colours[node]
         if self.cut is None:
             return MUTED
         return NEUTRAL if self._is_undone(node) else cluster_colour(self.cut.clusters[self.tree.layout.starts[node]])
@@ -100,11 +112,16 @@ class Branches:
             place, foot = self._point(child, floor)
             own, change = self.colour(child), height
             # A cluster's colour runs up its stem to the cut, so that a cluster of one leaf shows it too.
-            if own != colour and self.line is not None and foot < self.line < height:
+            if self._groups is None and own != colour and self.line is not None and foot < self.line < height:
                 change = self.line
                 parts.append(([(place, change), (place, height)], colour))
             parts.append(([(place, foot), (place, change)], own))
         return parts
+
+
+def _prevailing_colour(groups: Array) -> str:
+    middle = np.partition(groups, len(groups) // 2)[len(groups) // 2]  # Any group with over half the rows holds it.
+    return colours_of([int(middle)])[0] if np.mean(groups == middle) >= PREVAILING else NEUTRAL
 
 
 def _top_fusions(tree: Tree, cut: Cut | None, count: int) -> Array:

@@ -11,10 +11,11 @@ from covey.errors import InputError
 from covey.plots._arrows import Arrows, along_shafts, draw_arrows, label_arrows
 from covey.plots._categories import Points, named_points
 from covey.plots._colours import NEUTRAL, as_ink
-from covey.plots._frame import SMALL, footnote, require_fitted, require_limit, width_of
+from covey.plots._frame import SMALL, require_fitted, require_limit, width_of
 from covey.plots._groups import Group
 from covey.plots._labels import BACKING, SOLID, Labels
 from covey.plots._line_map import line_map
+from covey.plots._notes import footnote
 from covey.plots._plane import component_indices, draw_legend, plane
 from covey.plots._rows import Rows, as_table, sample_of
 from covey.plots._text import shorten
@@ -111,11 +112,11 @@ def _flat_map(
     tips = draw_arrows(ax, arrows, np.vstack([points.places, rows.scores]), measures)
 
     # The last line is kept for a count of the labels, which is known only once they are placed.
-    note = footnote(ax, "\n".join([*notes, " "]), 41)
+    note = footnote(ax, [*notes, " "])
 
     def count_labels(shown: int) -> None:
         if note:
-            note.set_text("\n".join([*notes, points.note(shown) or " "]))
+            note.set_text(note.get_text().rpartition("\n")[0] + "\n" * bool(notes) + (points.note(shown) or " "))
 
     others = points.places[np.setdiff1d(sample_of(len(points.names)), points.labelled)]
     obstacles = [points.places[points.labelled], others, along_shafts(tips), rows.scores]

@@ -9,7 +9,8 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 from covey.decomposition import PCR
 from covey.errors import InputError
 from covey.plots._colours import MAIN, MUTED
-from covey.plots._frame import legend_beneath, mark_chosen, require_fitted, rule, styled_axes, width_of
+from covey.plots._frame import mark_chosen, require_fitted, rule, styled_axes, width_of
+from covey.plots._notes import legend_beneath
 from covey.text import counted, format_number
 
 _MAX_EVEN = 50
@@ -50,7 +51,7 @@ def cv_curve(pcr: Any, *, ax: Axes | None = None) -> Axes:
         f"The mean alone (0 components): {format_number(errors[0])}": mean,
         f"With {counted(chosen, 'component')}: {format_number(errors[chosen])}": marker,
     }
-    legend_beneath(ax, entries, 2 if width_of(ax) > 420 else 1, note)
+    legend_beneath(ax, entries, note)
     return ax
 
 

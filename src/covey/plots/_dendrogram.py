@@ -1,6 +1,6 @@
 """The dendrogram."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -8,12 +8,14 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from covey.compute.rows import Array
-from covey.plots._branches import Branches
+from covey.errors import InputError
+from covey.plots._branches import PREVAILING, Branches
 from covey.plots._colours import NEUTRAL
 from covey.plots._cut import tree_and_cut
 from covey.plots._frame import require_limit, styled_axes
 from covey.plots._key import draw_key
 from covey.plots._names import Names, by_position
+from covey.plots._text import shorten
 from covey.text import counted, format_number
 
 _MAX_LISTED = 20
@@ -28,6 +30,8 @@ def dendrogram(
     names: Iterable[Any] | None = None,
     max_leaves: int = 60,
     noun: str = "row",
+    groups: Iterable[int] | None = None,
+    group_title: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw a tree with its leaves along the bottom in leaf order, and its branches coloured by cluster.
@@ -47,13 +51,20 @@ def dendrogram(
         Of a larger tree only the top fusions are drawn, and each branch under them is a wedge with its count of rows.
     noun
         What a leaf is, for the legend and the notes.
+    groups
+        One cluster number per row from another clustering, to compare the tree with. The legend then lists these,
+        and a branch takes ``cluster_colour(number)`` if at least 80% of its rows have that number, or else grey.
+    group_title
+        The word for a cluster in the legend. The default is "Cluster".
     ax
         Where to draw, and what is returned. The default is a new pyplot figure.
     """
     tree, cut = tree_and_cut(tree, n_clusters, height)
     require_limit("max_leaves", max_leaves, 2)
     named = (tree.names or range(tree.n_leaves)) if names is None else by_position(names, tree.n_leaves)
-    branches = Branches(tree, cut, int(max_leaves))
+    numbers = None if groups is None else _cluster_numbers(groups, tree.n_leaves)
+    title = shorten(["Cluster" if group_title is None else group_title], 20)[0]
+    branches = Branches(tree, cut, int(max_leaves), groups=numbers)
     tips, floor = branches.tips.tolist(), _floor(branches)
 
     ax = styled_axes(ax)
@@ -72,10 +83,26 @@ def dendrogram(
         ax.yaxis.set_major_formatter(FuncFormatter(_height_label))
     ax.tick_params(axis="x", length=0, pad=3.5)
     labels = [named[tip] if count == 1 else f"({count:,})" for tip, count in zip(tips, branches.counts, strict=True)]
-    Names(ax.xaxis, labels, [*_truncation_notes(branches, floor, noun), *_cut_notes(branches, floor)])
-    if cut and len(cut.sizes) <= _MAX_LISTED:
-        draw_key(ax, ax.xaxis, [("Cluster", noun, cut.sizes)])
+    notes = [*_truncation_notes(branches, floor, noun), *_cut_notes(branches, floor)]
+    if numbers is None:
+        sizes = dict(enumerate(cut.sizes)) if cut else {}
+        notes += _notes_on_grey(branches)
+    else:
+        sizes = dict(zip(*np.unique(numbers[numbers >= 0], return_counts=True), strict=True))
+        notes.append(f"Grey: under {PREVAILING:.0%} of the {noun}s are from one {title.lower()}.")
+    Names(ax.xaxis, labels, notes)
+    if 0 < len(sizes) <= _MAX_LISTED:
+        draw_key(ax, ax.xaxis, [(title, noun, sizes)])
     return ax
+
+
+def _cluster_numbers(groups: Any, n_leaves: int) -> Array:
+    numbers = np.asarray(list(groups) if isinstance(groups, Iterator) else groups)
+    if numbers.ndim != 1 or numbers.dtype.kind not in "iu":
+        raise InputError("groups must be a flat sequence of whole numbers, with a cluster number for each row.")
+    if len(numbers) != n_leaves:
+        raise InputError(f"groups has {counted(len(numbers), 'value')} for {counted(n_leaves, 'row')}.")
+    return numbers
 
 
 def _height_label(height: float, _: int | None) -> str:
@@ -114,9 +141,12 @@ def _cut_notes(branches: Branches, floor: float) -> Iterable[str]:
         what = f"cut into {clusters}, at height {_precisely(cut.line, branches.tree.heights)}"
         is_drawn = branches.line is not None and cut.line >= floor
         yield f"Dashed line: the {what}." if is_drawn else f"The {what}, is off the scale."
-        if not cut.is_level:
-            yield "Grey fusions under the line are undone too."
     elif not cut.is_level:
         yield f"No level line cuts into these {clusters}: fusions are tied or inverted."
+
+
+def _notes_on_grey(branches: Branches) -> Iterable[str]:
+    if branches.cut and branches.cut.line is not None and not branches.cut.is_level:
+        yield "Grey fusions under the line are undone too."
     if any(branches.colour(tip) == NEUTRAL for tip in branches.tips):
         yield "A grey wedge holds more than one cluster."

@@ -1,17 +1,18 @@
-"""What the pictures have in common: the axes, their styling, and the note beneath."""
+"""What the pictures have in common: the axes, their size and their styling."""
 
-from collections.abc import Mapping
 from numbers import Integral
 from typing import Any
 
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axes._base import _AxesBase
-from matplotlib.text import Text
 from matplotlib.transforms import ScaledTranslation, Transform
+from numpy.typing import ArrayLike
 
+from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.plots._colours import ACCENT, FAINT, INK, MUTED, NEUTRAL
+from covey.plots._colours import ACCENT, FAINT, INK, NEUTRAL
 
 LARGE, SMALL = 11.5, 10.5  # Font sizes in points.
 
@@ -21,6 +22,11 @@ def require_fitted(model: Any, attribute: str, kind: str) -> None:
         raise InputError(
             f"This picture needs a fitted {kind}, but the {type(model).__name__} given has no {attribute}."
         )
+
+
+def require_result(given: Any, kind: type, function: str) -> None:
+    if not isinstance(given, kind):
+        raise InputError(f"This picture needs what covey.{function} returns, not a {type(given).__name__}.")
 
 
 def require_limit(argument: str, value: Any, least: int = 0) -> None:
@@ -62,34 +68,22 @@ def width_of(ax: Axes) -> float:
     return ax.bbox.width * 72 / ax.figure.dpi
 
 
-def footnote(ax: Axes, text: str, drop: float) -> Text | None:
-    """Say what the picture leaves out, ``drop`` points below the axes."""
-    if not text:
-        return None
-    return ax.text(0.5, 0, text, transform=shifted(ax, 0, -drop), ha="center", va="top", color=MUTED, size=SMALL - 1)
+def height_of(ax: Axes) -> float:
+    """In points."""
+    return ax.bbox.height * 72 / ax.figure.dpi
 
 
-def legend_beneath(ax: Axes, entries: Mapping[str, Artist], n_columns: int, note: str = "") -> None:
-    """List the entries under the label of the horizontal axis, and put the note under them."""
-    ax.legend(
-        list(entries.values()),
-        list(entries),
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-        bbox_transform=shifted(ax, 0, -34),
-        ncols=n_columns,
-        frameon=False,
-        fontsize=SMALL,
-        labelcolor=INK,
-    )
-    footnote(ax, note, 46 + 1.5 * SMALL * -(-len(entries) // n_columns))
+def boxes(left: ArrayLike, bottom: ArrayLike, right: ArrayLike, top: ArrayLike) -> Array:
+    """The four corners of each rectangle."""
+    corners = np.broadcast_arrays(left, bottom, right, bottom, right, top, left, top)
+    return np.stack(corners, axis=-1).reshape(-1, 4, 2)
 
 
-def mark_chosen(ax: Axes, chosen: int, value: float) -> Artist:
+def mark_chosen(ax: Axes, chosen: int, value: float, words: str | None = None) -> Artist:
     """Pick out one point of a curve, and return its marker."""
     (marker,) = ax.plot(chosen, value, "o", color=ACCENT, ms=11)
     ax.axvline(chosen, color=ACCENT, lw=1, ls=":", zorder=1)
     # Above the frame, where no curve can cross it.
-    place = ax.get_xaxis_transform()
-    ax.text(chosen, 1.015, f"Chosen: {chosen}", transform=place, ha="center", va="bottom", color=ACCENT, size=LARGE)
+    place, words = ax.get_xaxis_transform(), words or f"Chosen: {chosen}"
+    ax.text(chosen, 1.015, words, transform=place, ha="center", va="bottom", color=ACCENT, size=LARGE)
     return marker

@@ -7,7 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from covey.errors import InputError
 from covey.plots._colours import NEUTRAL, cluster_colour
+from covey.text import counted
 
 _MARKERS = "os^DvPX<>"  # Nine against the palette's ten, so that a shape does not follow one colour.
 _MAX_GROUPS = 30
@@ -32,21 +34,49 @@ def split(labels: list[Any], rows: NDArray[np.intp]) -> list[Group]:
     present = sorted((label for label in counts if not _is_missing(label)), key=_order)
     # Cutting by size leaves the largest groups their own entry in a legend that still fits.
     named = sorted(sorted(present, key=lambda label: -counts[label])[:_MAX_GROUPS], key=_order)
-    numbered = all(isinstance(label, Integral) and not isinstance(label, bool) for label in present)
     positions = {label: position for position, label in enumerate(named)}
     codes = np.array([positions.get(labels[row], -2 if _is_missing(labels[row]) else -1) for row in rows])
 
     groups = []
-    for label, position in positions.items():
-        number = label if numbered else position
-        # Clusterers give a negative number to rows that belong nowhere.
-        colour = cluster_colour(number) if number >= 0 else NEUTRAL
+    for (label, position), number, colour in zip(positions.items(), _numbers(named), colours_of(named), strict=True):
         groups.append(Group(str(label), colour, _MARKERS[number % len(_MARKERS)], codes == position))
     if len(named) < len(present):
         groups.append(Group(f"({len(present) - len(named):,} more)", NEUTRAL, "o", codes == -1))
     if len(present) < len(counts):
         groups.append(Group("(missing)", NEUTRAL, "X", codes == -2))
     return groups
+
+
+def colours_of(labels: list[Any]) -> list[str]:
+    """For distinct labels in sorted order. Clusterers give a negative number to rows that belong nowhere."""
+    return [cluster_colour(number) if number >= 0 else NEUTRAL for number in _numbers(labels)]
+
+
+def by_cluster(values: Any, labels: Any, argument: str) -> dict[Any, NDArray[np.float64]]:
+    """Each label in sorted order, with the values of its rows in ascending order."""
+    try:
+        numbers = np.asarray(values, dtype=float)
+    except (TypeError, ValueError):
+        numbers = np.empty(0)
+    if numbers.ndim != 1 or not len(numbers) or not np.isfinite(numbers).all():
+        raise InputError(f"{argument} must be a flat sequence with a finite number for each row.")
+    labels = np.asarray(labels)
+    if labels.shape != numbers.shape:
+        raise InputError(f"labels has shape {labels.shape}, but {argument} has {counted(len(numbers), 'value')}.")
+    try:
+        distinct, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    except TypeError:
+        distinct = None
+    if distinct is None or any(map(_is_missing, distinct.tolist())):
+        raise InputError("labels has missing values, or mixes text with numbers.")
+    parts = np.split(numbers[np.argsort(codes)], sizes.cumsum()[:-1])
+    return dict(zip(distinct.tolist(), map(np.sort, parts), strict=True))
+
+
+def _numbers(labels: list[Any]) -> list[int]:
+    """Integers are cluster numbers already; other labels are numbered in order."""
+    are_numbers = all(isinstance(label, Integral) and not isinstance(label, bool) for label in labels)
+    return labels if are_numbers else list(range(len(labels)))
 
 
 def _is_missing(label: Any) -> bool:

@@ -101,8 +101,8 @@ def clustered_heatmap(
     labels = [headings[j] if headings else f"x{j}" for j in columns] if n_columns <= across else []
     Names(panel.xaxis, labels, [_averaging(n_columns, across, "column"), *notes], _SPARSEST)
     cuts = [("Row cluster", "row", row_cut), ("Column cluster", "column", column_cut)]
-    listed = [(heading, noun, cut.sizes) for heading, noun, cut in cuts if cut and len(cut.sizes) <= _MAX_LISTED]
-    draw_key(ax, panel.xaxis, listed)
+    sized = [(heading, noun, dict(enumerate(cut.sizes))) for heading, noun, cut in cuts if cut]
+    draw_key(ax, panel.xaxis, [listed for listed in sized if len(listed[2]) <= _MAX_LISTED])
     return ax
 
 

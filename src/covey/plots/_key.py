@@ -1,6 +1,6 @@
 """The legend that gives each cluster's number, colour and size."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
@@ -8,9 +8,9 @@ from matplotlib.legend import Legend
 from matplotlib.patches import Patch
 from matplotlib.transforms import Bbox
 
-from covey.compute.rows import Array
 from covey.plots._colours import INK, cluster_colour
 from covey.plots._frame import SMALL, width_of
+from covey.plots._text import write
 from covey.text import counted
 
 _SIZE = SMALL - 1
@@ -28,12 +28,12 @@ class _Beneath(Legend):
         return Bbox.from_extents(frame.x0, bottom, frame.x1, bottom)
 
 
-def draw_key(ax: Axes, above: Axis, cuts: Sequence[tuple[str, str, Array]]) -> None:
-    """List the clusters of each cut, which is given as a heading, the word for a leaf and the clusters' sizes."""
+def draw_key(ax: Axes, above: Axis, cuts: Sequence[tuple[str, str, Mapping[int, int]]]) -> None:
+    """List the clusters of each cut, which is given as a heading, the word for a leaf and sizes by number."""
     if not cuts:
         return
     listed = [
-        [(cluster_colour(number), f"{number}: {counted(size, noun)}") for number, size in enumerate(sizes)]
+        [(cluster_colour(number), f"{number}: {counted(size, noun)}") for number, size in sizes.items()]
         for _, noun, sizes in cuts
     ]
     room = width_of(ax) / _SIZE  # In ems, of which a character takes about 0.5.
@@ -64,5 +64,7 @@ def draw_key(ax: Axes, above: Axis, cuts: Sequence[tuple[str, str, Array]]) -> N
         columnspacing=1,
         labelspacing=0.3,
     )
+    for text, (_, typed) in zip(legend.get_texts(), cells, strict=True):
+        write(text, typed)
     legend.above = above
     ax.legend_ = legend

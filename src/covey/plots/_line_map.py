@@ -6,8 +6,9 @@ from matplotlib.axes import Axes
 from covey.plots._arrows import Arrows, draw_arrows
 from covey.plots._categories import Points
 from covey.plots._colours import NEUTRAL
-from covey.plots._frame import footnote, rule, styled_axes
+from covey.plots._frame import rule, styled_axes
 from covey.plots._names import Names
+from covey.plots._notes import footnote
 from covey.plots._rows import Rows
 
 
@@ -43,5 +44,5 @@ def line_map(
     ax.margins(x=0.07)
     ax.set(xlabel=titles[0], ylim=(len(names) - 0.3, -0.7))
     Names(ax.yaxis, names, [])
-    footnote(ax, "\n".join(filter(None, [*notes, points.note(len(listed))])), 41)
+    footnote(ax, [*notes, points.note(len(listed))])
     return ax

@@ -5,14 +5,13 @@ from math import ceil, floor
 from typing import Any
 
 from matplotlib.axis import Axis, XAxis
-from matplotlib.text import Text
-from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FuncFormatter, Locator
 
 from covey.errors import InputError
 from covey.plots._colours import MUTED
 from covey.plots._frame import SMALL
-from covey.plots._text import shorten, write
+from covey.plots._notes import NOTE_SIZE, as_lines
+from covey.plots._text import shorten, text_width, write
 from covey.text import counted
 
 _SMALLEST, _THINNED, _LARGEST = 5, 8, SMALL - 0.5  # Font sizes in points.
@@ -20,13 +19,13 @@ _LEADING = 1.2
 _WIDTH = 20  # In characters.
 
 
-def by_position(names: Any, count: int) -> Sequence[Any]:
+def by_position(names: Any, count: int, noun: str = "row") -> Sequence[Any]:
     """The names, to be indexed from 0. They are not copied, since few of a million are ever shown."""
     if isinstance(names, str) or not isinstance(names, Iterable) or len(getattr(names, "shape", [count])) != 1:
-        raise InputError("names must be a flat sequence with one name for each row.")
+        raise InputError(f"names must be a flat sequence with one name for each {noun}.")
     listed: Any = names if hasattr(names, "__getitem__") and not isinstance(names, Mapping) else list(names)
     if len(listed) != count:
-        raise InputError(f"names has {counted(len(listed), 'value')} for {counted(count, 'row')}.")
+        raise InputError(f"names has {counted(len(listed), 'value')} for {counted(count, noun)}.")
     return getattr(listed, "iloc", listed)  # A pandas series would look up its index.
 
 
@@ -39,12 +38,13 @@ class Names(Locator):
 
     def __init__(self, axis: Axis, names: Sequence[object], notes: Iterable[str], sparsest: int | None = None) -> None:
         self._axis, self._names, self._sparsest = axis, names, sparsest or len(names)
-        self._notes = self._caption = "\n".join(filter(None, notes))
+        self._notes = self._caption = as_lines(axis.axes, notes)
         self._shown: dict[float, str] = {}
         self._arranged: tuple[range, float] | None = None
         axis.set_major_locator(self)
         axis.set_major_formatter(FuncFormatter(self._name_at))
-        axis.label.set(text=self._notes, color=MUTED, fontsize=SMALL - 1, linespacing=1.35)
+        axis.label.set(color=MUTED, fontsize=NOTE_SIZE, linespacing=1.35)
+        write(axis.label, *self._notes.split("\n"))
         axis.labelpad = 7
 
     def __call__(self) -> Sequence[float]:
@@ -74,7 +74,7 @@ class Names(Locator):
             tick.tick1line.set_markersize(2.5 * (places.step > 1))  # Shows which one a name belongs to.
             tick.tick2line.set_markersize(2.5 * (places.step > 1))
         if isinstance(self._axis, XAxis):
-            is_flat = all(_width(label) + size / 2 < room for label in labels)
+            is_flat = all(text_width(label.get_text(), size) + size / 2 < room for label in labels)
             for label in labels:
                 turn = {"ha": "center", "va": "top"} if is_flat else {"ha": "right", "va": "center_baseline"}
                 label.set(rotation=0 if is_flat else 90, rotation_mode="anchor", **turn)
@@ -82,7 +82,3 @@ class Names(Locator):
             thinned = f"One in {places.step:,} is named." if places and places.step > 1 else ""
             self._caption = "\n".join(filter(None, [thinned, self._notes]))
             self._axis.label.set_text(self._caption)
-
-
-def _width(label: Text) -> float:
-    return text_to_path.get_text_width_height_descent(label.get_text(), label.get_fontproperties(), False)[0]

@@ -9,7 +9,8 @@ from matplotlib.colors import to_hex
 
 from covey.estimator import column_names
 from covey.plots._colours import cluster_colour, ink_on
-from covey.plots._frame import SMALL, footnote, require_fitted, shifted, style, styled_axes
+from covey.plots._frame import SMALL, require_fitted, shifted, style, styled_axes
+from covey.plots._notes import footnote
 from covey.plots._text import shorten, write
 
 _MAX_COLUMNS = 20
@@ -75,7 +76,7 @@ def cluster_profiles(kmeans: Any, *, group_title: str = "Cluster", ax: Axes | No
     style(bar.ax)
     bar.ax.spines[:].set_visible(False)
     if len(shown) < n_columns:
-        footnote(ax, f"The {len(shown)} of {n_columns:,} columns that differ most.", 8)
+        footnote(ax, [f"The {len(shown)} of {n_columns:,} columns that differ most."], 8)
     return ax
 
 

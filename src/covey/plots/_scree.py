@@ -14,8 +14,9 @@ from covey.decomposition.parallel import ParallelAnalysis
 from covey.decomposition.projection import Projection
 from covey.errors import InputError
 from covey.plots._colours import ACCENT, INK, MAIN, MUTED, PALE
-from covey.plots._frame import SMALL, legend_beneath, require_fitted, rule, style, styled_axes, width_of
+from covey.plots._frame import SMALL, require_fitted, rule, style, styled_axes, width_of
 from covey.plots._labels import BACKING, Array
+from covey.plots._notes import legend_beneath
 from covey.text import counted, percent
 
 _MAX_LABELLED = 10
@@ -110,7 +111,7 @@ def scree(
         entries[f"By chance ({100 * chance.quantile:g}%)"] = line
     entries["Cumulative"] = total
     note = "Components that were not kept may beat chance too." if chance and _has_more(chance, count) else ""
-    legend_beneath(ax, entries, len(entries) if width_of(ax) > 380 else 2, note)
+    legend_beneath(ax, entries, note)
     return ax
 
 

@@ -1,25 +1,49 @@
 """Users' text in a picture: shown as typed, cut to a length, in fonts that have its characters."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from itertools import accumulate
 from unicodedata import east_asian_width
 
+import numpy as np
+from matplotlib.axis import Axis
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
+from matplotlib.ft2font import LoadFlags
 from matplotlib.text import Text
+from matplotlib.ticker import FixedFormatter, FixedLocator
 
 from covey.text import printable
 
 
-def write(artist: Text, text: object) -> None:
-    """Make the artist show the text as typed, never as mathtext or TeX."""
-    shown = printable(str(text))
+def write(artist: Text, *lines: object) -> None:
+    """Make the artist show the lines as typed, never as mathtext or TeX."""
+    typed = [printable(str(line)) for line in lines]
     own = get_font(findfont(artist.get_fontproperties()))
-    fallbacks = [_family_with(character) for character in shown if not own.get_char_index(ord(character))]
+    fallbacks = [_family_with(character) for character in "".join(typed) if not own.get_char_index(ord(character))]
     # Without repeats, since a tick label is written again whenever its axes change size.
     families = [*dict.fromkeys([*artist.get_fontfamily(), *sorted(set(filter(None, fallbacks)), key=_preference)])]
-    artist.set(text=shown, parse_math=False, usetex=False, fontfamily=families)
+    artist.set(text="\n".join(typed), parse_math=False, usetex=False, fontfamily=families)
+
+
+def write_ticks(axis: Axis, places: Iterable[float], names: Sequence[str]) -> None:
+    axis.set_major_locator(FixedLocator(list(places)))
+    axis.set_major_formatter(FixedFormatter(names))
+    for tick, name in zip(axis.get_major_ticks(len(names)), names, strict=True):
+        write(tick.label1, name)
+
+
+def text_width(text: str, size: float) -> float:
+    """In points, in Matplotlib's own font, which is as wide as any that a browser is likely to put in its place."""
+    return size * sum(map(_advance, text))
+
+
+def wrapped(text: str, width: float, size: float) -> str:
+    """The text in lines of at most ``width`` points, broken at spaces, and about equally long."""
+    needed = text_width(text, size)
+    n_lines = len(_lines(text, width, size))
+    evened = (_lines(text, trial, size) for trial in np.linspace(min(needed / n_lines, width), width, 8))
+    return "\n".join(next(lines for lines in evened if len(lines) <= n_lines))
 
 
 def shorten(names: Iterable[object], width: int) -> list[str]:
@@ -39,6 +63,27 @@ def shorten(names: Iterable[object], width: int) -> list[str]:
             cut = f"{head}…{rest}{'…' * (resume + len(rest) < len(name))}"
         result.append(cut)
     return result
+
+
+def _lines(text: str, width: float, size: float) -> list[str]:
+    first, *words = printable(text).split(" ")
+    lines = [first]
+    for word in words:
+        if text_width(longer := f"{lines[-1]} {word}", size) <= width:
+            lines[-1] = longer
+        else:
+            lines.append(word)
+    return lines
+
+
+@cache
+def _advance(character: str) -> float:
+    """In ems. A character that the font lacks counts as a full square."""
+    font = get_font(findfont(FontProperties(family=["DejaVu Sans"], style="normal", weight=400)))
+    if not font.get_char_index(ord(character)):
+        return 1.0
+    font.set_size(100, 72)
+    return font.load_char(ord(character), LoadFlags.NO_HINTING).linearHoriAdvance / 65536 / 100
 
 
 def _elide(name: str, width: int) -> str:

@@ -1,0 +1,63 @@
+"""Which columns a correlation map shows, in which order, and their correlations."""
+
+import numpy as np
+
+from covey.compute.rows import Array
+from covey.hierarchy import Tree, linkage
+
+_COLUMNS_AT_ONCE = 256
+_FEWEST_SHARED = 3  # Any two rows correlate perfectly.
+
+
+def varying(matrix: Array) -> Array:
+    """The places of the columns that have two different values."""
+    return np.flatnonzero(np.fmax.reduce(matrix, axis=0) > np.fmin.reduce(matrix, axis=0))
+
+
+def most_correlated(matrix: Array, count: int) -> Array:
+    """The places of the columns with the strongest correlation to any other, without holding all pairs at once.
+
+    Missing cells count as average here, so that a few shared rows cannot win a place by chance.
+    """
+    if matrix.shape[1] <= count:
+        return np.arange(matrix.shape[1])
+    units = _as_units(matrix).astype(np.float32)
+    strongest = np.zeros(matrix.shape[1], np.float32)
+    for start in range(0, len(strongest), _COLUMNS_AT_ONCE):
+        block = slice(start, start + _COLUMNS_AT_ONCE)
+        strengths = units[:, block].T @ units[:, start:]
+        np.abs(strengths, out=strengths)
+        np.fill_diagonal(strengths, 0)
+        strongest[block] = np.maximum(strongest[block], strengths.max(axis=1))
+        strongest[start:] = np.maximum(strongest[start:], strengths.max(axis=0))
+    return np.sort(np.argsort(-strongest, kind="stable")[:count])
+
+
+def pairwise_correlations(matrix: Array) -> Array:
+    """Each over the rows that have both columns; NaN where those are too few, or one column does not vary in them."""
+    units, is_known = _as_units(matrix), np.isfinite(matrix).astype(float)
+    shared, sums, squares = is_known.T @ is_known, units.T @ is_known, (units**2).T @ is_known
+    means = sums / np.maximum(shared, 1)
+    spreads = squares - sums * means
+    is_sound = (shared >= min(_FEWEST_SHARED, len(matrix))) & (spreads > 1e-12 * squares)
+    spreads = np.where(is_sound, spreads, np.nan)
+    return np.clip((units.T @ units - sums * means.T) / np.sqrt(spreads * spreads.T), -1, 1)
+
+
+def clustered_order(correlations: Array) -> Array:
+    """By average linkage on 1 − |r|, where an unknown correlation counts as none."""
+    upper = np.triu(1 - np.abs(np.nan_to_num(correlations)), 1)
+    return Tree(linkage(upper + upper.T, "average", "precomputed")).leaf_order
+
+
+def _as_units(matrix: Array) -> Array:
+    """Columns with mean 0 and length 1, and 0 in the missing cells."""
+    is_known = np.isfinite(matrix)
+    low, high = np.fmin.reduce(matrix, axis=0), np.fmax.reduce(matrix, axis=0)
+    units = np.subtract(matrix, low, dtype=float)
+    units /= high.astype(float) - low  # First to a range of 1, so that no square overflows.
+    units[~is_known] = 0
+    units -= units.sum(axis=0) / is_known.sum(axis=0)
+    units *= is_known
+    units /= np.sqrt(np.einsum("ij,ij->j", units, units))
+    return units
