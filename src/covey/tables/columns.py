@@ -15,6 +15,7 @@ from covey.tables.levels import clean_levels
 Types = Mapping[str, type[pl.DataType]]
 
 _BATCH_CELLS = 100_000
+_ROWS_FOR_WORDS = 10
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class _Tally:
     """What the blocks so far have shown of a column."""
 
     numbers: list[pl.Series] = field(default_factory=list)
+    plain: list[pl.Series] = field(default_factory=list)  # Those of the numbers that took no more than a cast.
     units: set[str | None] = field(default_factory=set)  # None stands for numbers without one.
     has_words: bool = False
     has_codes: bool = False
@@ -48,6 +50,10 @@ def typed_columns(raw: RawTable) -> list[pl.Series]:
     tallies = {name: _Tally(has_words=name in conventions.text) for name in names}
     texts: dict[str, list[pl.Series]] | None = None
     for block in raw.blocks(types):
+        if texts is None:
+            _spot_words(
+                [column.head(_ROWS_FOR_WORDS) for column in block if column.dtype == pl.String], tallies, conventions
+            )
         _tally_block(block, tallies, types, conventions)
         if texts is None:
             texts = {name: [] for name in names if tallies[name].is_text}
@@ -95,6 +101,15 @@ def _plain_number_types(layout: Layout, conventions: Conventions) -> dict[str, t
     return types
 
 
+def _spot_words(starts: list[pl.Series], tallies: dict[str, _Tally], conventions: Conventions) -> None:
+    """A word among a column's first cells spares the rest of them the search for numbers."""
+    trial = {column.name: _Tally() for column in starts}
+    for batch in _batches(starts):
+        _tally_irregular(batch, trial, conventions)
+    for name, tally in trial.items():
+        tallies[name].has_words |= tally.has_words
+
+
 def _tally_block(
     block: pl.DataFrame, tallies: dict[str, _Tally], types: dict[str, type[pl.DataType]], conventions: Conventions
 ) -> None:
@@ -109,8 +124,7 @@ def _tally_block(
             irregular.append(column)
         else:
             tally.numbers.append(numbers)
-            if None not in tally.units and (numbers.min() or numbers.max()):
-                tally.units.add(None)
+            tally.plain.append(numbers)
     for batch in _batches(irregular):
         _tally_irregular(batch, tallies, conventions)
 
@@ -146,7 +160,8 @@ def _tally_irregular(columns: list[pl.Series], tallies: dict[str, _Tally], conve
 
 
 def _numbers(name: str, tally: _Tally) -> pl.Series:
-    if len(tally.units - {None}) > 1 or {"%", None} <= tally.units:
+    mixes_percentages = "%" in tally.units and (None in tally.units or any((part != 0).any() for part in tally.plain))
+    if len(tally.units - {None}) > 1 or mixes_percentages:
         raise InputError(
             f"Column {name!r} mixes currencies or units, or percentages and plain numbers; "
             "use one unit in it, or keep it as text with --text."

@@ -31,6 +31,7 @@ class Workbook:
         self.name = source.name
         content = source.file.read()
         check_workbook(content, self.name)
+        self._damaged = damaged(self.name, content)
         with self._parsing(), ThreadPoolExecutor(2) as pool:
             self._text_reader, self._number_reader = pool.map(fastexcel.read_excel, [content, content])
         self.sheet_names = self._text_reader.sheet_names
@@ -69,7 +70,7 @@ class Workbook:
             # A panic in Rust arrives as an exception whose class cannot be imported.
             if not isinstance(error, fastexcel.FastExcelError) and type(error).__name__ != "PanicException":
                 raise
-            raise damaged(self.name) from error
+            raise self._damaged from error
 
 
 def _load(reader: fastexcel.ExcelReader, name: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:
@@ -78,10 +79,10 @@ def _load(reader: fastexcel.ExcelReader, name: str, dtype: fastexcel.DType) -> f
 
 def _short_dates(cells: pl.Series, height: int) -> pl.Series:
     """fastexcel writes dates and times alike. Drop the day of a bare time, and midnight where it is the only time."""
-    at = cells.str.contains(r"^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(\.\d+)?$").arg_true()
+    at = cells.str.contains(r"^\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(\.\d+)?$").arg_true()
     if at.is_empty():
         return cells
-    moment = pl.col("moment")
+    moment = pl.col("moment").str.replace("T", " ")
     is_time = moment.str.starts_with("1899-12-31")
     all_midnight = moment.str.ends_with(" 00:00:00").all().over("column")
     short = pl.when(is_time).then(moment.str.slice(11)).when(all_midnight).then(moment.str.head(10)).otherwise(moment)

@@ -5,7 +5,7 @@ import re
 import struct
 import zipfile
 import zlib
-from typing import IO
+from collections.abc import Iterator
 
 from covey.errors import InputError, TooLargeError
 
@@ -17,13 +17,16 @@ _MOST_RATIO = 250  # Sheets of real data shrink about tenfold.
 _ANY_RATIO_BYTES = 50_000_000
 _MOST_CELLS = 50_000_000
 _PIECE_BYTES = 1 << 20
+_FAR_CELL = re.compile(rb' r="[A-Z](?:[A-Z]|[0-9]{7})')  # Up to Z999999, no sheet can pass the limit.
 # A cell that has only a format closes its own tag, and takes no memory.
 _COLUMN = re.compile(rb' r="([A-Z]+)[^/>]*>')
 _ROW = re.compile(rb' r="[A-Z]+([0-9]{1,12})[^/>]*>')
 
 
-def damaged(name: str) -> InputError:
-    return InputError(f"{name} is cut short, damaged or not a workbook; save it again as .xlsx or CSV.")
+def damaged(name: str, content: bytes) -> InputError:
+    # The parser has its own limit for .ods, and gives no reason when it refuses.
+    too_large = "past the limit of 100,000,000 cells, " if b"opendocument" in content[:200] else ""
+    return InputError(f"{name} is {too_large}cut short, damaged or not a workbook; save it again as .xlsx or CSV.")
 
 
 def check_workbook(content: bytes, name: str) -> None:
@@ -40,14 +43,17 @@ def check_workbook(content: bytes, name: str) -> None:
             if not any(re.search(r"(?i)workbook\.(xml|bin)$|^content\.xml$", part.filename) for part in parts):
                 raise InputError(f"{name} is a ZIP archive, not a workbook; unpack it and give the table's own file.")
             _check_unpacked_size(sum(part.file_size for part in parts), len(content), name)
-            # Reading every part to its end also shows that the sizes declared are true.
             for part in parts:
-                with archive.open(part) as file:
-                    _check_extent(*_extent(file, part.filename.lower()), name)
+                # Reading a part to its end also shows that the size it declares is true.
+                has_far_cells = any(_FAR_CELL.search(piece) for piece in _pieces(archive, part))
+                if re.search(r"(?i)sheets/sheet[^/]*\.bin$", part.filename):
+                    _check_extent(*_binary_extent(_pieces(archive, part)), name)
+                elif has_far_cells and "sheets/" in part.filename:
+                    _check_extent(*_xml_extent(_pieces(archive, part)), name)
     except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError) as error:
         if isinstance(error, InputError):
             raise
-        raise damaged(name) from error
+        raise damaged(name, content) from error
 
 
 def _check_unpacked_size(unpacked: int, packed: int, name: str) -> None:
@@ -66,19 +72,29 @@ def _check_extent(height: int, width: int, name: str) -> None:
         )
 
 
-def _extent(file: IO[bytes], part_name: str) -> tuple[int, int]:
-    """The last row and column with a value. The extent that an XML sheet declares is often wrong."""
-    height, width, overlap = 0, 0, b""
-    while piece := file.read(_PIECE_BYTES):
-        if "sheets/" in part_name and part_name.endswith(".bin"):
-            if not overlap and (declared := re.search(rb"(?s)\x94\x01\x10(.{16})", piece[:1000])):
-                _, last_row, _, last_column = struct.unpack("<4I", declared[1])
-                height, width = last_row + 1, last_column + 1
-        elif "sheets/" in part_name:
-            height = max([height, *map(int, set(_ROW.findall(overlap + piece)))])
-            width = max([width, *map(_column_number, set(_COLUMN.findall(overlap + piece)))])
-        overlap = piece[-1000:]
+def _pieces(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[bytes]:
+    """They overlap, so that each tag is whole in one of them."""
+    overlap = b""
+    with archive.open(part) as file:
+        while piece := file.read(_PIECE_BYTES):
+            yield overlap + piece
+            overlap = piece[-1000:]
+
+
+def _xml_extent(pieces: Iterator[bytes]) -> tuple[int, int]:
+    """The last row and column with a value. The extent that the sheet declares is often wrong."""
+    height, width = 0, 0
+    for piece in pieces:
+        height = max([height, *map(int, set(_ROW.findall(piece)))])
+        width = max([width, *map(_column_number, set(_COLUMN.findall(piece)))])
     return height, width
+
+
+def _binary_extent(pieces: Iterator[bytes]) -> tuple[int, int]:
+    """The extent that an .xlsb sheet declares in its first records."""
+    declared = re.search(rb"(?s)\x94\x01\x10(.{16})", next(pieces, b"")[:1000])
+    _, last_row, _, last_column = struct.unpack("<4I", declared[1] if declared else bytes(16))
+    return last_row + 1, last_column + 1
 
 
 def _column_number(letters: bytes) -> int:
