@@ -10,6 +10,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 from covey.hierarchy import Tree
+from covey.validation.choice import ChoiceOfK
 
 DATA = REFERENCE / "data"
 
@@ -48,6 +49,19 @@ def arrests():
 @pytest.fixture
 def hitters():
     return standardised(pd.read_csv(DATA / "hitters.csv"))
+
+
+@pytest.fixture
+def choice():
+    """Makes a choice among 2 to ``most`` clusters, whose silhouettes peak at the number chosen."""
+
+    def make(verdict="groups", chosen=3, most=6):
+        ks = np.arange(2, most + 1)
+        scores = 0.6 / (1 + abs(ks - chosen)), 1 - 1 / ks, 2 / ks
+        references = np.outer([0.3, 0.2, 0.25], 1 / ks), np.outer([0.7, 0.8, 0.6], 1 - 1 / ks)
+        return ChoiceOfK(verdict, chosen if verdict == "groups" else 1, chosen, 100, ks, *scores, *references)
+
+    return make
 
 
 @pytest.fixture

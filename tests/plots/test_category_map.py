@@ -108,10 +108,11 @@ def test_the_points_that_contribute_most_are_labelled_and_a_note_says_so(ax, sho
 def test_labels_stay_inside_the_frame_and_apart_and_are_counted(ax, method, table, size):
     model = method().fit(pd.read_csv(outside_table(table) if table else USARRESTS))
     category_map(model, ax=ax).figure.set_size_inches(size)
-    boxes = [label.get_window_extent() for label in labels(ax)]
+    placed = labels(ax)
+    boxes = [label.get_window_extent() for label in placed]
     assert all(ax.bbox.contains(*corner) for box in boxes for corner in box.corners())
     assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
-    markers = ax.transData.transform([label.xy for label in labels(ax)])
+    markers = ax.transData.transform([label.xy for label in placed])
     n_arrows = len(getattr(model, "numeric_names_", []))
     assert not any(box.count_contains(markers) for box in boxes[n_arrows:])
     count = len(boxes) - n_arrows

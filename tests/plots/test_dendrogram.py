@@ -158,6 +158,26 @@ def test_a_wedge_of_several_clusters_is_grey(ax, tree):
     assert "more than one cluster" in ax.get_xlabel()
 
 
+@pytest.mark.parametrize(("n_strays", "colour"), [(0, cluster_colour(7)), (2, cluster_colour(7)), (3, NEUTRAL)])
+def test_a_branch_takes_the_colour_of_a_group_that_has_most_of_its_rows(ax, shown, n_strays, colour):
+    matrix = hierarchy.linkage(np.c_[np.r_[0:10, 100:110]], "ward")
+    groups = np.repeat([2, 7], [10 + n_strays, 10 - n_strays])
+    dendrogram(matrix, n_clusters=2, max_leaves=2, groups=groups, group_title="$a$", ax=ax)
+    assert [to_hex(edge) for edge in ax.collections[1].get_edgecolor()] == [cluster_colour(2), colour]
+    assert segments(ax)[1].tolist() == [NEUTRAL, cluster_colour(2), colour]
+    assert key(ax) == {f"2: {10 + n_strays} rows": cluster_colour(2), f"7: {10 - n_strays} rows": cluster_colour(7)}
+    assert len(cut_lines(ax)) == 1
+    assert "$a$" in shown()
+
+
+def test_leaves_take_the_colours_of_their_groups_without_any_cut(ax, tree):
+    groups = np.arange(50) % 4 - 1
+    dendrogram(tree, groups=pl.Series(groups), ax=ax)
+    expected = [cluster_colour(group) if group >= 0 else NEUTRAL for group in groups[tree.leaf_order]]
+    assert [to_hex(dot) for dot in ax.collections[-1].get_facecolor()] == expected
+    assert len(key(ax)) == 3
+
+
 def test_truncation_shows_the_cut_when_fusions_are_not_in_order_of_height(ax):
     matrix = [[0, 1, 5, 2], [2, 3, 1, 2], [4, 5, 6, 4]]
     assert labels(dendrogram(matrix, height=2, max_leaves=3, ax=ax)) == ["0", "1", "(2)"]
@@ -172,6 +192,8 @@ def test_truncation_shows_the_cut_when_fusions_are_not_in_order_of_height(ax):
         (INVERTED, {"n_clusters": 5}, "5 clusters from only 4 rows"),
         (INVERTED, {"names": ["a"]}, "1 value for 4 rows"),
         (INVERTED, {"names": "abcd"}, "flat sequence"),
+        (INVERTED, {"groups": [0, 1]}, "groups has 2 values for 4 rows"),
+        (INVERTED, {"groups": list("abab")}, "whole numbers"),
         (INVERTED, {"max_leaves": 1}, "max_leaves"),
     ],
 )

@@ -9,7 +9,7 @@ from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
 from covey.plots._colours import INK, MUTED
-from covey.plots._frame import SMALL, style
+from covey.plots._frame import SMALL, is_narrow, style
 from covey.plots._labels import BACKING, Array, Labels
 from covey.plots._text import shorten
 
@@ -40,7 +40,7 @@ def draw_arrows(
 ) -> Array:
     """Draw the arrows and their axes, and return the tips in the units of the points.
 
-    Arrows along a single component lie level, at the given ``heights``.
+    Arrows along a single component lie level, at the given ``heights``. A narrow plane has no room for the axes.
     """
     if not arrows.names:
         return np.empty((0, 2))
@@ -51,6 +51,8 @@ def draw_arrows(
         starts[:, 1] = heights
     ax.quiver(*starts.T, *spans.T, angles="xy", scale_units="xy", scale=1, color=INK, zorder=3, **_SHAPE)
     ax.update_datalim(starts + 1.15 * spans)  # Leaves room for the labels.
+    if heights is None and is_narrow(ax):
+        return starts + spans
 
     functions = (lambda score: score / stretch, lambda value: value * stretch)
     sides: list[Axis] = [ax.secondary_xaxis("top", functions=functions).xaxis]

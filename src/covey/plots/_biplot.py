@@ -13,10 +13,10 @@ from covey.estimator import column_names
 from covey.plots._arrows import Arrows, along_shafts, draw_arrows, label_arrows
 from covey.plots._categories import supplementary_table
 from covey.plots._colours import INK, MUTED
-from covey.plots._frame import SMALL, require_fitted, require_limit
+from covey.plots._frame import SMALL, is_narrow, require_fitted, require_limit
 from covey.plots._groups import Group
 from covey.plots._labels import BACKING, Array, Labels
-from covey.plots._notes import footnote
+from covey.plots._notes import UNDER_LABEL, footnote
 from covey.plots._plane import component_indices, draw_legend, plane
 from covey.plots._rows import Rows, as_table, one_per_row
 from covey.plots._text import shorten
@@ -39,7 +39,8 @@ def biplot(
 ) -> Axes:
     """Draw the scores of X on the bottom and left axes, and the loadings as arrows on the top and right axes.
 
-    The two scales share their origin, and a unit is as long across as it is up, so angles are true.
+    The two scales share their origin, and a unit is as long across as it is up, so angles are true. On axes
+    under about 4.5 inches wide, the arrows go without their scale, the legend goes beneath, and 800 rows are drawn.
 
     Parameters
     ----------
@@ -72,7 +73,7 @@ def biplot(
         row_names = one_per_row(row_names, n_rows, "row_names")
     elif n_rows <= _MAX_NAMED_ROWS and all(isinstance(name, str) for name in getattr(X, "index", ())):
         row_names = list(getattr(X, "index", ()))
-    rows = Rows.sample(pca, X, pair, groups)
+    rows = Rows.sample(pca, X, pair, groups, ax)
     loadings = np.asarray(pca.components_, dtype=float)[pair].T
     arrows = Arrows.longest(column_names(pca, n_columns), loadings, max_arrows)
 
@@ -87,15 +88,16 @@ def biplot(
     shafts = along_shafts(tips)
     weights = np.repeat([1, 1 if named else rows.weight], [len(shafts), len(rows.scores)])
     labels = Labels(ax, np.vstack([shafts, rows.scores]), weights)
-    label_arrows(labels, arrows, tips)
+    label_arrows(labels, arrows, tips, SMALL - 2 * is_narrow(ax))
     for name, centre in zip(shorten(levels[:_MAX_NAMED_ROWS], 28), centres, strict=False):
         labels.add(name, centre, INK, fontsize=SMALL - 1, fontstyle="italic", bbox=BACKING, zorder=6)
     for name, score in zip(shorten(named, 16), rows.scores, strict=False):
         labels.add(name, score, MUTED, fontsize=SMALL - (1.5 if n_rows <= 25 else 3), zorder=4)
+    depth = 0.0
     if groups is not None:
         title = str(getattr(groups, "name", None) or "Cluster") if group_title is None else group_title
-        draw_legend(ax, rows.groups, title, clearance=52 if len(tips) else 4)
-    footnote(ax, [rows.note("Points"), arrows.note])
+        depth = draw_legend(ax, rows.groups, title, clearance=52 if len(tips) else 4)
+    footnote(ax, [rows.note("Points"), arrows.note], UNDER_LABEL + depth)
     return ax
 
 

@@ -11,19 +11,16 @@ from covey.errors import InputError
 from covey.plots._arrows import Arrows, along_shafts, draw_arrows, label_arrows
 from covey.plots._categories import Points, named_points
 from covey.plots._colours import NEUTRAL, as_ink
-from covey.plots._frame import SMALL, require_fitted, require_limit, width_of
-from covey.plots._groups import Group
+from covey.plots._frame import SMALL, is_narrow, require_fitted, require_limit, styled_axes
 from covey.plots._labels import BACKING, SOLID, Labels
 from covey.plots._line_map import line_map
-from covey.plots._notes import footnote
-from covey.plots._plane import component_indices, draw_legend, plane
+from covey.plots._notes import UNDER_LABEL, as_lines, footnote
+from covey.plots._plane import SPACER, component_indices, draw_legend, plane
 from covey.plots._rows import Rows, as_table, sample_of
 from covey.plots._text import shorten
 from covey.text import percent
 
 _FEW_LABELS = 20
-_SMALL_WIDTH = 330  # In points.
-_SPACER = Group("", "none", "", np.zeros(0, dtype=bool))
 
 
 def category_map(
@@ -42,6 +39,7 @@ def category_map(
 
     A CA shows its rows and its columns. An MCA or FAMD shows its categories, coloured by column if there are at most
     10. A FAMD adds its numeric columns as arrows, whose correlations are read on the top and right axes.
+    Narrow axes are drawn more sparingly, as in ``biplot``.
 
     Parameters
     ----------
@@ -69,7 +67,7 @@ def category_map(
     dimensions = component_indices(components, model.n_components_, lengths=(1, 2))
     require_limit("max_labels", max_labels)
     require_limit("max_arrows", max_arrows)
-    rows = _rows(model, X, dimensions, groups)
+    rows = _rows(model, X, dimensions, groups, ax)
     points = named_points(model, dimensions, supplementary, max_labels, is_plain=groups is not None)
     correlations = getattr(model, "numeric_correlations_", np.empty((0, model.n_components_)))[:, dimensions]
     arrows = Arrows.longest(getattr(model, "numeric_names_", []), correlations, max_arrows)
@@ -77,46 +75,48 @@ def category_map(
     titles = [f"Dim{m + 1} ({percent(model.explained_variance_ratio_[m])} of inertia)" for m in dimensions]
     measures = [f"correlation with Dim{m + 1}" for m in dimensions]
     notes = [note for note in (rows.note("Faint points"), arrows.note) if note]
-    draw = _flat_map if len(dimensions) == 2 else line_map
-    ax = draw(ax, points, rows, arrows, titles, measures, notes)
-    entries = [*points.groups, *rows.groups] if groups is None else [*rows.groups, _SPACER, *points.groups]
+    ax, drop = styled_axes(ax), float(UNDER_LABEL)
+    entries = [*points.groups, *rows.groups] if groups is None else [*rows.groups, SPACER, *points.groups]
     if len(entries) > 1:
         clearance = 52 if arrows.names and len(dimensions) == 2 else 4
-        draw_legend(ax, entries, None if groups is None else group_title, clearance)
+        drop += draw_legend(ax, entries, None if groups is None else group_title, clearance)
+    draw = _flat_map if len(dimensions) == 2 else line_map
+    draw(ax, points, rows, arrows, titles, measures, notes, drop)
     return ax
 
 
-def _rows(model: Any, X: Any, dimensions: list[int], groups: Any) -> Rows:
+def _rows(model: Any, X: Any, dimensions: list[int], groups: Any, ax: Axes | None) -> Rows:
     if isinstance(model, CA) and not (X is None and groups is None):
         raise InputError("The map of a CA shows the rows that it was fitted on, so it takes neither X nor groups.")
     if X is not None:
-        return Rows.sample(model, as_table(X, model, type(model).__name__, object), dimensions, groups, NEUTRAL)
+        return Rows.sample(model, as_table(X, model, type(model).__name__, object), dimensions, groups, ax, NEUTRAL)
     if groups is not None:
         raise InputError("groups colours the rows of X, so pass X too.")
     return Rows(np.empty((0, len(dimensions))), [], 0)
 
 
 def _flat_map(
-    ax: Axes | None,
+    ax: Axes,
     points: Points,
     rows: Rows,
     arrows: Arrows,
     titles: list[str],
     measures: list[str],
     notes: list[str],
-) -> Axes:
-    ax = plane(ax, titles)
+    drop: float,
+) -> None:
+    plane(ax, titles)
     rows.draw(ax, is_faint=True)
-    is_small = width_of(ax) < _SMALL_WIDTH
+    is_small = is_narrow(ax)
     points.draw(ax, 5.5 if is_small else 7)
     tips = draw_arrows(ax, arrows, np.vstack([points.places, rows.scores]), measures)
 
     # The last line is kept for a count of the labels, which is known only once they are placed.
-    note = footnote(ax, [*notes, " "])
+    note = footnote(ax, [*notes, " "], drop)
 
     def count_labels(shown: int) -> None:
         if note:
-            note.set_text(note.get_text().rpartition("\n")[0] + "\n" * bool(notes) + (points.note(shown) or " "))
+            note.set_text("\n".join([*as_lines(ax, notes), points.note(shown) or " "]))
 
     others = points.places[np.setdiff1d(sample_of(len(points.names)), points.labelled)]
     obstacles = [points.places[points.labelled], others, along_shafts(tips), rows.scores]
@@ -128,4 +128,3 @@ def _flat_map(
         group = points.group_of(point)
         style = {"fontsize": size, "fontstyle": "italic" if group.is_hollow else "normal", "bbox": BACKING, "zorder": 4}
         labels.add(name, points.places[point], as_ink(group.colour), is_optional=True, **style)
-    return ax

@@ -11,13 +11,14 @@ from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.plots._colours import FAINT, INK, MAIN, MUTED, PALE
 from covey.plots._frame import SMALL, mark_chosen, require_limit, require_result, rule, shifted, styled_axes
-from covey.plots._notes import footnote, legend_beneath
-from covey.plots._text import write
+from covey.plots._legends import legend_beneath
+from covey.plots._notes import UNDER_LABEL, footnote
+from covey.plots._text import shorten, write
 from covey.validation.bootstrap import STABLE
 from covey.validation.choice import ChoiceOfK
 from covey.validation.gap import GapStatistic
 
-_TITLES = {"silhouette": "Mean silhouette", "explained": "Variation explained", "stability": "Lowest Jaccard index"}
+_TITLES = {"silhouette": "Mean silhouette", "explained": "Variation explained", "stability": "Jaccard index"}
 _WITHOUT_GROUPS = {"continuum": "No natural groups: slices of a continuum", "none": "No natural groups were found"}
 
 
@@ -55,6 +56,7 @@ def choice_of_k(
         "explained": (choice.explained, choice.reference_explained),
         "stability": (choice.jaccard, np.ones(1)),
     }[measure]
+    noun = shorten([noun], 20)[0]
 
     ax = styled_axes(ax)
     curve = _draw_curve(ax, choice.ks, scores, noun, _TITLES[measure])
@@ -76,7 +78,7 @@ def choice_of_k(
     if not choice.has_groups:
         place = shifted(ax, 0, 6 if note else 21)
         ax.text(0.5, 1, _WITHOUT_GROUPS[choice.verdict], transform=place, ha="center", color=INK, size=SMALL)
-    legend_beneath(ax, entries, note)
+    footnote(ax, [note], UNDER_LABEL + legend_beneath(ax, entries))
     return ax
 
 

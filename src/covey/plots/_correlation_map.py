@@ -10,15 +10,16 @@ from covey.errors import InputError
 from covey.estimator import labels_of
 from covey.plots._colours import INK, MUTED
 from covey.plots._correlations import clustered_order, most_correlated, pairwise_correlations, varying
-from covey.plots._frame import SMALL, height_of, require_limit, shifted, styled_axes, width_of
+from covey.plots._frame import SMALL, height_of, require_limit, room_of, shifted, styled_axes
 from covey.plots._names import by_position
 from covey.plots._notes import footnote
-from covey.plots._text import shorten, text_width, write
+from covey.plots._text import fitted, text_width, write
 from covey.plots._tiles import KEY_DEPTH, KEY_WIDTH, draw_colour_key, draw_tiles
 from covey.tables.arrays import as_matrix, describe_bad_cell
 from covey.text import counted
 
-_LONGEST_NAME = 26  # In characters.
+_NAME_SHARE = 0.4  # Of the width.
+_WIDEST_TILE, _KEY_ROOM = 64, KEY_DEPTH + 18  # In points.
 
 
 def correlation_map(
@@ -75,16 +76,15 @@ def correlation_map(
 
 def _name_diagonal(ax: Axes, names: list[Any]) -> None:
     """Write the names, and set the limits so that they stay inside the frame and clear of the key."""
-    count, width, height = len(names), width_of(ax), height_of(ax)
+    count, width, height = len(names), room_of(ax), height_of(ax)
     size = min(SMALL - 0.5, height / count / 1.15)
-    short = shorten(names, min(_LONGEST_NAME, max(6, int(0.75 * width / size))))
-    reaches = np.array([text_width(name, size) + 4 for name in short])
+    short = fitted(names, _NAME_SHARE * width, size, 2 if height / count > 2.3 * size else 1)
+    reaches = np.array([max(text_width(line, size) for line in lines) + 4 for lines in short])
     places = np.arange(count)
-    pitch = max(min(((width - reaches[1:]) / places[1:]).min(), width / count), 0.3 * width / count)
-    is_beside_key = places * height / count < 18 + KEY_DEPTH
-    is_in_the_way = (places * pitch + reaches > width - KEY_WIDTH)[is_beside_key].any()
-    headroom = (18 + KEY_DEPTH) * count / height if is_in_the_way else 0
+    pitch = np.clip(((width - reaches[1:]) / places[1:]).min(), 0.3 * width / count, min(width / count, _WIDEST_TILE))
+    is_beside_key = places * height / count < _KEY_ROOM
+    is_in_the_way = (places * pitch + np.maximum(reaches, pitch) > width - KEY_WIDTH)[is_beside_key].any()
+    headroom = count * _KEY_ROOM / max(height - _KEY_ROOM, _KEY_ROOM) if is_in_the_way else 0
     ax.set(xlim=(-0.5, width / pitch - 0.5), ylim=(count - 0.5, -0.5 - headroom))
-    for place, name in enumerate(short):
-        label = ax.text(place - 0.5 + 3 / pitch, place, "", va="center_baseline", color=INK, size=size, in_layout=False)
-        write(label, name)
+    for place, lines in enumerate(short):
+        write(ax.text(place - 0.5 + 3 / pitch, place, "", va="center", color=INK, size=size, in_layout=False), *lines)

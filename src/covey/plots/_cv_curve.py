@@ -10,7 +10,8 @@ from covey.decomposition import PCR
 from covey.errors import InputError
 from covey.plots._colours import MAIN, MUTED
 from covey.plots._frame import mark_chosen, require_fitted, rule, styled_axes, width_of
-from covey.plots._notes import legend_beneath
+from covey.plots._legends import legend_beneath
+from covey.plots._notes import UNDER_LABEL, footnote
 from covey.text import counted, format_number
 
 _MAX_EVEN = 50
@@ -51,7 +52,7 @@ def cv_curve(pcr: Any, *, ax: Axes | None = None) -> Axes:
         f"The mean alone (0 components): {format_number(errors[0])}": mean,
         f"With {counted(chosen, 'component')}: {format_number(errors[chosen])}": marker,
     }
-    legend_beneath(ax, entries, note)
+    footnote(ax, [note], UNDER_LABEL + legend_beneath(ax, entries))
     return ax
 
 

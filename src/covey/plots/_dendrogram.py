@@ -13,9 +13,9 @@ from covey.plots._branches import PREVAILING, Branches
 from covey.plots._colours import NEUTRAL
 from covey.plots._cut import tree_and_cut
 from covey.plots._frame import require_limit, styled_axes
-from covey.plots._key import draw_key
+from covey.plots._legends import draw_key
 from covey.plots._names import Names, by_position
-from covey.plots._text import shorten
+from covey.plots._text import in_sentence, shorten
 from covey.text import counted, format_number
 
 _MAX_LISTED = 20
@@ -37,7 +37,7 @@ def dendrogram(
     """Draw a tree with its leaves along the bottom in leaf order, and its branches coloured by cluster.
 
     A dashed line marks the cut. Where ties or inversions mean that no line gives that many clusters, a note says so
-    in its place. Inversions are marked with a diamond, and up to 20 clusters are listed with their sizes.
+    in its place. Inversions are marked with a diamond, and up to 20 clusters are listed, with their sizes if those fit.
 
     Parameters
     ----------
@@ -89,7 +89,7 @@ def dendrogram(
         notes += _notes_on_grey(branches)
     else:
         sizes = dict(zip(*np.unique(numbers[numbers >= 0], return_counts=True), strict=True))
-        notes.append(f"Grey: under {PREVAILING:.0%} of the {noun}s are from one {title.lower()}.")
+        notes.append(f"Grey: under {PREVAILING:.0%} of the {noun}s are from one {in_sentence(title)}.")
     Names(ax.xaxis, labels, notes)
     if 0 < len(sizes) <= _MAX_LISTED:
         draw_key(ax, ax.xaxis, [(title, noun, sizes)])
@@ -120,7 +120,7 @@ def _floor(branches: Branches) -> float:
 
 def _truncation_notes(branches: Branches, floor: float, noun: str) -> Iterable[str]:
     if branches.counts.max() > 1:
-        yield f"{branches.truncation_note()} Brackets count the {noun}s in a wedge."
+        yield f"{branches.truncation_note()} Brackets: {noun}s in a wedge."
     if floor:
         yield "The height axis does not start at 0."
     yield branches.inversion_note()

@@ -15,6 +15,7 @@ from covey.errors import InputError
 from covey.plots._colours import ACCENT, FAINT, INK, NEUTRAL
 
 LARGE, SMALL = 11.5, 10.5  # Font sizes in points.
+_NARROW = 330  # In points.
 
 
 def require_fitted(model: Any, attribute: str, kind: str) -> None:
@@ -66,6 +67,17 @@ def shifted(ax: Axes, right: float, up: float) -> Transform:
 def width_of(ax: Axes) -> float:
     """In points."""
     return ax.bbox.width * 72 / ax.figure.dpi
+
+
+def room_of(ax: Axes) -> float:
+    """The width in points that the axes and their labels may fill. Before a layout, the axes leave wide margins."""
+    figure = ax.get_figure(root=True)
+    return width_of(ax) * (1.22 if figure and figure.get_layout_engine() else 1.1)
+
+
+def is_narrow(ax: Axes | None) -> bool:
+    """Whether there is no room for a legend or a second scale beside the picture."""
+    return ax is not None and width_of(ax) < _NARROW
 
 
 def height_of(ax: Axes) -> float:

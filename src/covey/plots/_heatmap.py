@@ -16,7 +16,7 @@ from covey.plots._cells import averaged, colour_scale
 from covey.plots._colours import cluster_colour
 from covey.plots._cut import Cut, tree_and_cut
 from covey.plots._frame import SMALL, style, styled_axes
-from covey.plots._key import draw_key
+from covey.plots._legends import draw_key
 from covey.plots._names import Names, by_position
 from covey.tables.arrays import as_matrix
 from covey.text import counted

@@ -25,7 +25,28 @@ _DIRECTIONS = np.column_stack([np.cos(_ANGLES), np.sin(_ANGLES)])
 _LEADER_GAP = 6  # From here on, a line ties a label to its anchor.
 _FARTHEST = 60  # A label that may be left out is not worth a longer line.
 _FULL = 0.25  # The share of the frame that labels may cover before it is too crowded to read.
+_BORDER = 4  # Obstacles up to this many points outside the frame can still touch a label.
 _ALONG = np.linspace(0.1, 0.9, 9)[:, None, None]
+
+
+class _Tally:
+    """Running totals of weights over squares of a point, which give the weight in any box from its four corners."""
+
+    def __init__(self, places: Array, weights: NDArray[Any], frame: Array) -> None:
+        self._corner = frame[0] - _BORDER
+        self._size = np.ceil(np.ptp(frame, axis=0)).astype(int) + 2 * _BORDER
+        squares = np.floor(places - self._corner)
+        is_near = ((squares >= 0) & (squares < self._size)).all(axis=1)
+        totals = np.zeros(self._size + 1)
+        np.add.at(totals, tuple(squares[is_near].astype(int).T + 1), weights[is_near])
+        self._totals = totals.cumsum(axis=0, out=totals).cumsum(axis=1, out=totals)
+
+    def within(self, centres: Array, half: Array) -> Array:
+        (left, bottom), (right, top) = (
+            np.clip(np.rint(centres + side - self._corner), 0, self._size).astype(int).T for side in (-half, half)
+        )
+        totals = self._totals
+        return np.maximum(totals[right, top] - totals[left, top] - totals[right, bottom] + totals[left, bottom], 0)
 
 
 class Labels(Artist):
@@ -65,6 +86,7 @@ class Labels(Artist):
         to_pixels = self._ax.transData.transform
         frame = self._ax.bbox.get_points() / point
         origin, obstacles = to_pixels((0, 0)) / point, to_pixels(self._obstacles) / point
+        crowding, solids = (_Tally(obstacles, weights, frame) for weights in (self._weights, self._weights >= SOLID))
         centres, halves, on_leaders = np.empty((3, 0, 2))
         n_shown, room, leaders, colours = 0, _FULL * np.ptp(frame, axis=0).prod(), [], []
         for label, is_optional in self._labels:
@@ -78,9 +100,10 @@ class Labels(Artist):
             nearest = np.clip(anchor, places - half, places + half)
             gaps = np.hypot(*(nearest - anchor).T) - self._radius
             outward = np.arctan2(*(anchor - origin)[::-1])
-            overlap = np.maximum(half + halves - np.abs(places[:, None] - centres), 0).prod(axis=2).sum(axis=1)
-            is_under = _inside(places, obstacles, half + 1 + self._radius)
-            covered, is_blocked = is_under @ self._weights, is_under[:, self._weights >= SOLID].any(axis=1)
+            across, up = (half[i] + halves[:, i] - np.abs(places[:, [i]] - centres[:, i]) for i in (0, 1))
+            overlap = (np.maximum(across, 0) * np.maximum(up, 0)).sum(axis=1)
+            reach = half + 1 + self._radius
+            covered, is_blocked = crowding.within(places, reach), solids.within(places, reach) > 0.5
             paths = anchor + _ALONG * (nearest - anchor)
             crossed = _inside(paths, centres, halves).any(axis=(0, 2)) | _inside(places, on_leaders, half).any(axis=1)
             is_unfit = (overlap > 0) | (is_optional & (is_blocked | crossed | (gaps > _FARTHEST)))

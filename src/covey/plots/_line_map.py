@@ -6,21 +6,22 @@ from matplotlib.axes import Axes
 from covey.plots._arrows import Arrows, draw_arrows
 from covey.plots._categories import Points
 from covey.plots._colours import NEUTRAL
-from covey.plots._frame import rule, styled_axes
+from covey.plots._frame import rule
 from covey.plots._names import Names
 from covey.plots._notes import footnote
 from covey.plots._rows import Rows
 
 
 def line_map(
-    ax: Axes | None,
+    ax: Axes,
     points: Points,
     rows: Rows,
     arrows: Arrows,
     titles: list[str],
     measures: list[str],
     notes: list[str],
-) -> Axes:
+    drop: float,
+) -> None:
     """From the top: each group's labelled points in order, the other points, the arrows and the rows."""
     in_order = points.labelled[np.argsort(-points.places[points.labelled, 0], kind="stable")]
     listed = [point for group in points.groups for point in in_order[group.members[in_order]]]
@@ -30,7 +31,6 @@ def line_map(
     if n_others := len(points.names) - len(listed):
         names.append(f"({n_others:,} {'more' if listed else 'points'})")
 
-    ax = styled_axes(ax)
     rule(ax)
     ax.axvline(0, color=NEUTRAL, lw=1, zorder=1)
     points._replace(places=np.column_stack([points.places, heights])).draw(ax)
@@ -44,5 +44,4 @@ def line_map(
     ax.margins(x=0.07)
     ax.set(xlabel=titles[0], ylim=(len(names) - 0.3, -0.7))
     Names(ax.yaxis, names, [])
-    footnote(ax, [*notes, points.note(len(listed))])
-    return ax
+    footnote(ax, [*notes, points.note(len(listed))], drop)

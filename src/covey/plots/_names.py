@@ -16,6 +16,7 @@ from covey.text import counted
 
 _SMALLEST, _THINNED, _LARGEST = 5, 8, SMALL - 0.5  # Font sizes in points.
 _LEADING = 1.2
+_NOTE_SHARE = 0.86  # Less than a footnote has, since the label of an axis moves sideways with it.
 _WIDTH = 20  # In characters.
 
 
@@ -38,13 +39,13 @@ class Names(Locator):
 
     def __init__(self, axis: Axis, names: Sequence[object], notes: Iterable[str], sparsest: int | None = None) -> None:
         self._axis, self._names, self._sparsest = axis, names, sparsest or len(names)
-        self._notes = self._caption = as_lines(axis.axes, notes)
+        self._notes = self._caption = "\n".join(lines := as_lines(axis.axes, notes, _NOTE_SHARE))
         self._shown: dict[float, str] = {}
         self._arranged: tuple[range, float] | None = None
         axis.set_major_locator(self)
         axis.set_major_formatter(FuncFormatter(self._name_at))
         axis.label.set(color=MUTED, fontsize=NOTE_SIZE, linespacing=1.35)
-        write(axis.label, *self._notes.split("\n"))
+        write(axis.label, *lines)
         axis.labelpad = 7
 
     def __call__(self) -> Sequence[float]:
@@ -67,7 +68,7 @@ class Names(Locator):
         self._shown = dict(zip(places, shorten((self._names[place] for place in places), _WIDTH), strict=True))
         ticks = self._axis.get_major_ticks(len(places))
         labels = [tick.label2 if tick.label2.get_visible() else tick.label1 for tick in ticks]
-        size = min(room / _LEADING, _LARGEST)
+        size = min(floor(2 * room / _LEADING) / 2, _LARGEST)  # In steps, so that a layout need not measure them anew.
         for tick, label, name in zip(ticks, labels, self._shown.values(), strict=True):
             label.set_fontsize(size)
             write(label, name)

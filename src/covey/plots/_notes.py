@@ -1,6 +1,6 @@
-"""What goes beneath a picture: a legend, and notes that wrap to its width."""
+"""Notes beneath a picture, wrapped to its width."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -8,69 +8,44 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.text import Text
 from matplotlib.transforms import Bbox, blended_transform_factory
 
-from covey.plots._colours import INK, MUTED
-from covey.plots._frame import SMALL, shifted, width_of
-from covey.plots._text import text_width, wrapped, write
+from covey.plots._colours import MUTED
+from covey.plots._frame import SMALL, room_of, shifted
+from covey.plots._text import wrapped, write
 
 NOTE_SIZE = SMALL - 1.5
-UNDER_LABEL = 39  # How many points below the axes their tick labels and label end.
-_OVERHANG = 1.15  # A note may run on under what stands beside the axes.
-_LEGEND_SIZE = SMALL - 0.5
+UNDER_LABEL = 39  # How many points below the axes a note clears their tick labels and label.
+_AFTER_LABELS = 4  # A note may count the labels, which find their places only as they are drawn.
 
 
 class _Footnote(Text):
-    """Asks the layout for depth only, since its width is settled already."""
-
     def get_tightbbox(self, renderer: RendererBase | None = None) -> Bbox:
-        box, frame = self.get_window_extent(renderer), self.axes.bbox  # type: ignore[union-attr]
-        return Bbox.from_extents(frame.x0, box.y0, frame.x1, box.y1)
+        return only_depth(self, renderer)
 
 
-def as_lines(ax: Axes, notes: Iterable[str]) -> str:
-    """Each note from a new line, wrapped to the room that the axes have before any layout."""
-    return "\n".join(wrapped(note, _OVERHANG * width_of(ax), NOTE_SIZE) for note in notes if note)
+def middle_of(ax: Axes) -> float:
+    """As a share of the figure's width. Notes stay there, however far a layout pushes the axes to one side."""
+    return float(ax.get_position(original=True).intervalx.mean())
+
+
+def only_depth(artist: Artist, renderer: RendererBase | None) -> Bbox:
+    """The room to ask of a layout for something that was fitted to the width already."""
+    box = artist.get_window_extent(renderer)
+    frame = artist.axes.bbox if artist.axes else box
+    return Bbox.from_extents(frame.x0, box.y0, frame.x1, box.y1)
+
+
+def as_lines(ax: Axes, notes: Iterable[str], share: float = 0.95) -> list[str]:
+    """Each note from a new line, within a ``share`` of the room. Empty ones are left out."""
+    return [line for note in notes if note for line in wrapped(note, share * room_of(ax), NOTE_SIZE)]
 
 
 def footnote(ax: Axes, notes: Iterable[str], drop: float = UNDER_LABEL) -> Text | None:
     """Say what the picture leaves out, ``drop`` points below the axes."""
-    if not (text := as_lines(ax, notes)):
+    if not (lines := as_lines(ax, notes)):
         return None
-    # It stays centred where the axes are now, however far long names or a legend push them to one side.
     place = blended_transform_factory(ax.figure.transSubfigure, shifted(ax, 0, -drop))
-    middle = ax.get_position(original=True).intervalx.mean()
-    note = _Footnote(middle, 0, transform=place, ha="center", va="top", color=MUTED, size=NOTE_SIZE, clip_on=False)
-    write(note, *text.split("\n"))
+    note = _Footnote(middle_of(ax), 0, transform=place, ha="center", va="top", color=MUTED, size=NOTE_SIZE)
+    write(note, *lines)
+    note.set(clip_on=False, zorder=_AFTER_LABELS)
     ax.add_artist(note)
     return note
-
-
-def legend_beneath(ax: Axes, entries: Mapping[str, Artist], note: str = "", drop: float = UNDER_LABEL) -> None:
-    """List the entries under the label of the horizontal axis in as few lines as fit, and put the note under them."""
-    widths = [text_width(name, _LEGEND_SIZE) + 3.1 * _LEGEND_SIZE for name in entries]
-    room = _OVERHANG * width_of(ax)
-    n_lines = next((n for n in range(1, len(widths)) if _across(widths, n) <= room), len(widths))
-    legend = ax.legend(
-        list(entries.values()),
-        [""] * len(entries),  # Written below, out of reach of mathtext and the rule about leading underscores.
-        loc="upper center",
-        bbox_to_anchor=(0.5, 0),
-        bbox_transform=shifted(ax, 0, -drop),
-        ncols=-(-len(entries) // n_lines),
-        frameon=False,
-        fontsize=_LEGEND_SIZE,
-        labelcolor=INK,
-        borderpad=0,
-        borderaxespad=0,
-        handlelength=1.5,
-        handletextpad=0.5,
-        columnspacing=1.1,
-        labelspacing=0.3,
-    )
-    for text, name in zip(legend.get_texts(), entries, strict=True):
-        write(text, name)
-    footnote(ax, [note], drop + 3 + 1.35 * _LEGEND_SIZE * n_lines)
-
-
-def _across(widths: list[float], n_lines: int) -> float:
-    """A legend fills column by column."""
-    return sum(max(widths[start : start + n_lines]) for start in range(0, len(widths), n_lines))

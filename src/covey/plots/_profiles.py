@@ -3,19 +3,19 @@
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
 from matplotlib.axes import Axes
-from matplotlib.colors import to_hex
 
 from covey.estimator import column_names
 from covey.plots._colours import cluster_colour, ink_on
-from covey.plots._frame import SMALL, require_fitted, shifted, style, styled_axes
+from covey.plots._frame import SMALL, height_of, require_fitted, room_of, styled_axes
 from covey.plots._notes import footnote
-from covey.plots._text import shorten, write
+from covey.plots._text import fitted, shorten, text_width, write, write_ticks
+from covey.plots._tiles import KEY_DEPTH, draw_colour_key, draw_tiles
 
 _MAX_COLUMNS = 20
-_MAX_NUMBERED = 8  # With more clusters the cells are too narrow to hold their values.
-_MAX_HEADINGS = 20
+_FEW_CLUSTERS = 6
+_CHIP_PAD = 0.25  # In ems.
+_HEAD_AND_KEY = 20  # The points of height that these take, beyond the margins that axes have before a layout.
 
 
 def cluster_profiles(kmeans: Any, *, group_title: str = "Cluster", ax: Axes | None = None) -> Axes:
@@ -37,47 +37,42 @@ def cluster_profiles(kmeans: Any, *, group_title: str = "Cluster", ax: Axes | No
     reach = np.abs(cells).max() if k > 1 and cells.any() else 1.0
 
     ax = styled_axes(ax)
-    mesh = ax.pcolormesh(
-        np.arange(k + 1) - 0.5,
-        np.arange(len(shown) + 1) - 0.5,
-        cells,
-        cmap=colormaps["RdBu_r"].resampled(41),  # Few enough shades for the colour bar to stay vector graphics.
-        vmin=-1.1 * reach,
-        vmax=1.1 * reach,
-        edgecolors="white",
-        linewidth=1 if k <= _MAX_HEADINGS else 0,
-    )
-    if k <= _MAX_NUMBERED:
-        shades = mesh.to_rgba(cells)
-        for (row, cluster), value in np.ndenumerate(cells):
-            ink = ink_on(to_hex(shades[row, cluster].tolist()))
-            ax.text(cluster, row, _signed(value, reach), ha="center", va="center_baseline", color=ink, size=SMALL - 1)
-
-    ax.set_ylim(len(shown) - 0.5, -0.5)
+    rows, clusters = np.indices(cells.shape).reshape(2, -1)
+    draw_tiles(ax, rows, clusters, cells.ravel(), [_signed(value, reach) for value in cells.flat], reach)
+    ax.set(xlim=(-0.5, k - 0.5), ylim=(len(shown) - 0.5, -0.5))
     ax.spines[:].set_visible(False)
-    ax.tick_params(length=0, pad=7, labeltop=True, labelbottom=False)
     names = column_names(kmeans, n_columns)
-    labels = shorten((names[j] for j in shown), 28)
-    ax.set_yticks(range(len(shown)), labels)
-    for artist, label in zip(ax.get_yticklabels(), labels, strict=True):
-        write(artist, label)
-    headed = range(0, k, 1 if k <= _MAX_HEADINGS else -(-k // 10))
+    left = _name_rows(ax, [names[j] for j in shown], 0.45 if k <= _FEW_CLUSTERS else 0.38)
+    _head_columns(ax, k, (room_of(ax) - left) / k, group_title)
+    draw_colour_key(ax, (0.5, 0), (0, -8), [_signed(-reach, reach), "average", _signed(reach, reach)])
+    if len(shown) < n_columns:
+        footnote(ax, [f"The {len(shown)} of {n_columns:,} columns that differ most."], KEY_DEPTH + 13)
+    return ax
+
+
+def _name_rows(ax: Axes, names: list[str], share: float) -> float:
+    """Within a ``share`` of the width. Returns how many points they take."""
+    pitch = (height_of(ax) - _HEAD_AND_KEY) / len(names)
+    size = float(np.clip(pitch / 1.1, 5, SMALL - 0.5))
+    short = fitted(names, share * room_of(ax), size, 2 if pitch > 2.2 * size else 1)
+    ax.tick_params(axis="y", left=False, pad=2, labelsize=size)
+    write_ticks(ax.yaxis, range(len(names)), short)
+    return 6 + max(text_width(line, size) for lines in short for line in lines)
+
+
+def _head_columns(ax: Axes, k: int, pitch: float, title: str) -> None:
+    """Put each cluster's number on its colour; or every so many, where columns ``pitch`` points wide have no room."""
+    ems = text_width(str(k - 1), 1) + 2 * _CHIP_PAD
+    size = float(np.clip((pitch - 1) / ems, 8, SMALL))
+    headed = range(0, k, int(np.ceil((size * ems + 0.5) / pitch)))
+    ax.tick_params(axis="x", bottom=False, labelbottom=False, labeltop=True, pad=3, labelsize=size)
     ax.set_xticks(headed, [str(cluster) for cluster in headed])
     for artist, cluster in zip(ax.get_xticklabels(), headed, strict=True):
         colour = cluster_colour(cluster)
-        chip = {"boxstyle": f"round,pad={0.35 if k <= 12 else 0.1}", "facecolor": colour, "edgecolor": "none"}
-        artist.set(color=ink_on(colour), bbox=chip, fontsize=SMALL if k <= 12 else SMALL - 2)
+        artist.set(color=ink_on(colour), bbox={"boxstyle": f"round,pad={_CHIP_PAD}", "fc": colour, "ec": "none"})
     ax.xaxis.set_label_position("top")
-    ax.xaxis.labelpad = 9
-    write(ax.xaxis.label, group_title)
-
-    bar = ax.figure.colorbar(mesh, cax=ax.inset_axes((1, 0, 0.04, 1), transform=shifted(ax, 10, 0)))
-    bar.set_label("Below (−) or above (+) the average")
-    style(bar.ax)
-    bar.ax.spines[:].set_visible(False)
-    if len(shown) < n_columns:
-        footnote(ax, [f"The {len(shown)} of {n_columns:,} columns that differ most."], 8)
-    return ax
+    ax.xaxis.labelpad = 7
+    write(ax.xaxis.label, *shorten([title], 20))
 
 
 def _signed(value: float, reach: float) -> str:

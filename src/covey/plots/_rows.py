@@ -10,10 +10,11 @@ from sklearn.utils import _safe_indexing
 
 from covey.errors import InputError
 from covey.plots._colours import MAIN
+from covey.plots._frame import is_narrow
 from covey.plots._groups import Group, split
 from covey.plots._labels import Array
 
-_MAX_POINTS = 1500
+_MAX_POINTS, _MAX_POINTS_IF_NARROW = 1500, 800
 
 
 class Rows(NamedTuple):
@@ -22,10 +23,12 @@ class Rows(NamedTuple):
     n_rows: int  # In the whole table.
 
     @classmethod
-    def sample(cls, model: Any, X: Any, components: list[int], labels: Any, colour: str = MAIN) -> Self:
+    def sample(
+        cls, model: Any, X: Any, components: list[int], labels: Any, ax: Axes | None, colour: str = MAIN
+    ) -> Self:
         """Only the rows drawn are transformed. Without ``labels`` they are one group in ``colour``."""
         n_rows = X.shape[0]
-        rows = sample_of(n_rows)
+        rows = sample_of(n_rows, _MAX_POINTS_IF_NARROW if is_narrow(ax) else _MAX_POINTS)
         if labels is None:
             groups = [Group("Rows", colour, "o", np.ones(len(rows), dtype=bool))]
         else:
@@ -52,11 +55,11 @@ class Rows(NamedTuple):
             ax.plot(*self.scores[group.members].T, **group.look(size), alpha=alpha, zorder=2 - group.members.mean())
 
 
-def sample_of(count: int) -> np.typing.NDArray[np.intp]:
+def sample_of(count: int, most: int = _MAX_POINTS) -> np.typing.NDArray[np.intp]:
     """The places of as many points as are worth drawing, the same ones every time."""
-    if count <= _MAX_POINTS:
+    if count <= most:
         return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, _MAX_POINTS, replace=False))
+    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
 
 
 def as_table(X: Any, model: Any, kind: str, dtype: type | None = None) -> Any:

@@ -14,9 +14,10 @@ from covey.decomposition.parallel import ParallelAnalysis
 from covey.decomposition.projection import Projection
 from covey.errors import InputError
 from covey.plots._colours import ACCENT, INK, MAIN, MUTED, PALE
-from covey.plots._frame import SMALL, require_fitted, rule, style, styled_axes, width_of
+from covey.plots._frame import SMALL, height_of, require_fitted, rule, style, styled_axes, width_of
 from covey.plots._labels import BACKING, Array
-from covey.plots._notes import legend_beneath
+from covey.plots._legends import legend_beneath
+from covey.plots._notes import UNDER_LABEL, footnote
 from covey.text import counted, percent
 
 _MAX_LABELLED = 10
@@ -111,7 +112,7 @@ def scree(
         entries[f"By chance ({100 * chance.quantile:g}%)"] = line
     entries["Cumulative"] = total
     note = "Components that were not kept may beat chance too." if chance and _has_more(chance, count) else ""
-    legend_beneath(ax, entries, note)
+    footnote(ax, [note], UNDER_LABEL + legend_beneath(ax, entries))
     return ax
 
 
@@ -162,7 +163,7 @@ def _draw_bars(ax: Axes, shares: Array, n_blue: int, words: _Words) -> bool:
 
 
 def _label_bars(ax: Axes, shares: Array, levels: Array, n_blue: int, top: float) -> None:
-    reach = top * 22 / (ax.bbox.height * 72 / ax.figure.dpi)  # How much of the scale a label takes.
+    reach = top * 22 / height_of(ax)  # How much of the scale a label takes.
     for number, (share, level) in enumerate(zip(shares, levels, strict=True), 1):
         # A label goes inside its bar to avoid the line that starts on the first, or a chance level just above.
         inside = number == 1 or reach < share < level < share + reach

@@ -3,19 +3,18 @@
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.patches import StepPatch
 from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from covey.compute.rows import Array
 from covey.plots._frame import rule, styled_axes
 from covey.plots._groups import by_cluster, colours_of
-from covey.plots._notes import footnote, legend_beneath
-from covey.plots._text import shorten, write
+from covey.plots._legends import draw_sections
+from covey.plots._notes import footnote
+from covey.plots._text import in_sentence, shorten, write
 from covey.text import counted
 
-_FEWEST_BINS, _MOST_BINS = 10, 48
+_FEWEST_BINS, _MOST_BINS = 10, 40
 _HAIR = 1 / 250  # Of the whole range. Values this close together count as equal.
 _MAX_LISTED = 12
 _UNDER_LABEL = 24  # In points; less than usual, since there are no tick labels.
@@ -46,22 +45,19 @@ def separation(positions: Any, labels: Any, *, group_title: str = "Cluster", ax:
     ax = styled_axes(ax)
     rule(ax)
     floor = np.zeros(len(edges) - 1)
-    entries: dict[str, Artist] = {}
-    names = shorten((f"{group_title} {label}" for label in clusters), 28)
+    entries, names, title = [], shorten(clusters, 20), shorten([group_title], 20)[0]
     for name, values, colour in zip(names, clusters.values(), colours_of(list(clusters)), strict=True):
         top = floor + np.histogram(values[(values >= low) & (values <= high)], edges)[0]
-        entries[name] = ax.add_artist(StepPatch(top, edges, baseline=floor, fc=colour, lw=0))
+        entries.append((name, ax.stairs(top, edges, baseline=floor, fill=True, fc=colour, lw=0)))
         floor = top
     spare = 0.03 * np.ptp(edges)
     ax.set(xlim=(edges[0] - spare, edges[-1] + spare), ylim=(0, 1.06 * floor.max()), xticks=[], ylabel="Rows")
-    write(ax.xaxis.label, f"Along the line between the {group_title.lower()}s")
+    write(ax.xaxis.label, f"From one {in_sentence(title)} to the other")
     ax.yaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10], integer=True))
     ax.yaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     note = f"Off the scale: {counted(len(every) - len(near), 'row')}." if len(near) < len(every) else ""
-    if len(entries) <= _MAX_LISTED:
-        legend_beneath(ax, entries, note, _UNDER_LABEL)
-    else:
-        footnote(ax, [note], _UNDER_LABEL)
+    depth = draw_sections(ax, [(title, entries)]) if len(entries) <= _MAX_LISTED else 0
+    footnote(ax, [note], _UNDER_LABEL + depth)
     return ax
 
 
@@ -69,7 +65,7 @@ def _fences(clusters: list[Array]) -> tuple[float, float]:
     """Well beyond the bulk of every cluster, so that a small one far away is not taken for outliers."""
     low = min(values[len(values) // 8] for values in clusters)
     high = max(values[-1 - len(values) // 8] for values in clusters)
-    slack = 0.7 * (high - low) or np.inf
+    slack = high - low or np.inf
     return low - slack, high + slack
 
 
@@ -78,7 +74,7 @@ def _edges(ordered: Array) -> Array:
     low, high = ordered[0], ordered[-1]
     if high - low <= 1e-12 * abs(high):
         return low + max(abs(low), 1) * (np.arange(_FEWEST_BINS) - (_FEWEST_BINS - 1) / 2)
-    count = int(np.clip(1.2 * np.sqrt(len(ordered)), _FEWEST_BINS, _MOST_BINS))
+    count = int(np.clip(0.9 * np.sqrt(len(ordered)), _FEWEST_BINS, _MOST_BINS))
     step = _step_between_heaps(ordered)
     if step is None:
         return np.linspace(low, high, count + 1)

@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator
 from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.plots._colours import INK, NEUTRAL
-from covey.plots._frame import SMALL, height_of, shifted, styled_axes
+from covey.plots._frame import SMALL, height_of, shifted, styled_axes, width_of
 from covey.plots._groups import by_cluster, colours_of
 from covey.plots._notes import footnote
-from covey.plots._text import shorten, write, write_ticks
+from covey.plots._text import fitted, in_sentence, shorten, write, write_ticks
 from covey.text import percent
 
 _VERTICES = 400  # For all the shapes together.
@@ -60,10 +60,11 @@ def silhouettes(widths: Any, labels: Any, *, group_title: str = "Cluster", ax: A
     size = float(np.clip(pitch / 1.1, 8, SMALL))
     step = int(np.ceil(size / pitch))
     ax.tick_params(axis="y", length=3.5 * (step > 1), labelsize=size)
-    write_ticks(ax.yaxis, middles[::step], shorten(clusters, 16)[::step])
-    write(ax.yaxis.label, group_title)
+    write_ticks(ax.yaxis, middles[::step], fitted(list(clusters)[::step], 0.3 * width_of(ax), size, 1))
+    title = shorten([group_title], 20)[0]
+    write(ax.yaxis.label, title)
     if misfits := float((every < 0).mean()):
-        footnote(ax, [f"Below 0: the {percent(misfits)} of rows that lie closer to another {group_title.lower()}."])
+        footnote(ax, [f"Below 0, a row is closer to another {in_sentence(title)}: {percent(misfits)} of rows."])
     return ax
 
 

@@ -9,7 +9,7 @@ from covey.plots._colours import INK, MUTED, ink_on
 from covey.plots._frame import SMALL, boxes, require_result, styled_axes, width_of
 from covey.plots._groups import colours_of
 from covey.plots._notes import footnote
-from covey.plots._text import shorten, text_width, write, write_ticks
+from covey.plots._text import fitted, shorten, text_width, write, write_ticks
 from covey.text import counted
 from covey.validation.bootstrap import DOUBTFUL, STABLE, Stability
 
@@ -38,7 +38,7 @@ def stability_by_cluster(stability: Stability, *, group_title: str = "Cluster", 
     ax = styled_axes(ax)
     ax.spines[["top", "right"]].set_visible(False)
     spare = 0.6 + max(3 - len(clusters), 0) / 2  # Keeps one or two bars from filling the frame.
-    ax.set(xlim=(-spare, places[-1] + spare), ylim=(0, 1.02), ylabel="Stability (Jaccard index)")
+    ax.set(xlim=(-spare, places[-1] + spare), ylim=(0, 1.02), ylabel="Jaccard index")
     pitch = _BESIDE_ZONES * width_of(ax) / np.ptp(ax.get_xlim())
     bars = boxes(places - _BAR / 2, 0, places + _BAR / 2, means)
     ax.add_collection(PolyCollection(list(bars), fc=colours, lw=0), autolim=False)
@@ -52,13 +52,13 @@ def stability_by_cluster(stability: Stability, *, group_title: str = "Cluster", 
     ax.set_yticks([0, 0.25, 0.5, 0.75, 1], ["0", "0.25", "0.5", "0.75", "1"])
 
     if (size := min(SMALL - 1, (_BAR * pitch - 2) / text_width("0.00", 1))) >= 7:
-        for place, mean, colour in zip(places, means, colours, strict=True):
+        for place, (mean, colour) in enumerate(zip(means, colours, strict=True)):
             height, ink = (0.03, ink_on(colour)) if mean > 0.1 else (mean + 0.02, INK)
             ax.text(place, height, f"{mean:.2f}", ha="center", color=ink, size=size, in_layout=False)
-    names = shorten(clusters, max(6, int(pitch / (0.65 * SMALL))))
-    step = int(np.ceil((max(text_width(name, SMALL) for name in names) + 3) / pitch))
+    names = fitted(clusters, pitch - 4, SMALL, 1)
+    step = int(np.ceil((max(text_width(name, SMALL) for (name,) in names) + 3) / pitch))
     write_ticks(ax.xaxis, places[::step], names[::step])
     ax.tick_params(axis="x", length=3.5 * (step > 1))
-    write(ax.xaxis.label, group_title)
+    write(ax.xaxis.label, *shorten([group_title], 20))
     footnote(ax, [f"Bars: the mean of {counted(len(stability.draws), 'resample')}. Lines: the middle 80%."])
     return ax

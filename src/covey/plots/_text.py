@@ -15,6 +15,8 @@ from matplotlib.ticker import FixedFormatter, FixedLocator
 
 from covey.text import printable
 
+_SHORTEST = 6  # In characters.
+
 
 def write(artist: Text, *lines: object) -> None:
     """Make the artist show the lines as typed, never as mathtext or TeX."""
@@ -26,11 +28,12 @@ def write(artist: Text, *lines: object) -> None:
     artist.set(text="\n".join(typed), parse_math=False, usetex=False, fontfamily=families)
 
 
-def write_ticks(axis: Axis, places: Iterable[float], names: Sequence[str]) -> None:
+def write_ticks(axis: Axis, places: Iterable[float], names: Sequence[Sequence[str]]) -> None:
+    """Each name is given as its lines."""
     axis.set_major_locator(FixedLocator(list(places)))
-    axis.set_major_formatter(FixedFormatter(names))
-    for tick, name in zip(axis.get_major_ticks(len(names)), names, strict=True):
-        write(tick.label1, name)
+    axis.set_major_formatter(FixedFormatter(["\n".join(lines) for lines in names]))
+    for tick, lines in zip(axis.get_major_ticks(len(names)), names, strict=True):
+        write(tick.label1, *lines)
 
 
 def text_width(text: str, size: float) -> float:
@@ -38,12 +41,31 @@ def text_width(text: str, size: float) -> float:
     return size * sum(map(_advance, text))
 
 
-def wrapped(text: str, width: float, size: float) -> str:
+def wrapped(text: str, width: float, size: float) -> list[str]:
     """The text in lines of at most ``width`` points, broken at spaces, and about equally long."""
     needed = text_width(text, size)
     n_lines = len(_lines(text, width, size))
     evened = (_lines(text, trial, size) for trial in np.linspace(min(needed / n_lines, width), width, 8))
-    return "\n".join(next(lines for lines in evened if len(lines) <= n_lines))
+    return next(lines for lines in evened if len(lines) <= n_lines)
+
+
+def fitted(names: Sequence[object], width: float, size: float, n_lines: int) -> list[list[str]]:
+    """The lines of each name, shortened only as far as it takes to fit ``n_lines`` of ``width`` points."""
+    found: dict[int, list[str]] = {}
+    length = int(2.2 * n_lines * width / size)  # More characters than are likely to fit.
+    while len(found) < len(names):
+        for place, name in enumerate(shorten(names, max(length, _SHORTEST))):
+            if place not in found:
+                lines = _lines(name, width, size) if n_lines > 1 else [name]
+                if length <= _SHORTEST or (len(lines) <= n_lines and all(text_width(x, size) <= width for x in lines)):
+                    found[place] = lines
+        length -= 1 + length // 16
+    return [found[place] for place in range(len(names))]
+
+
+def in_sentence(title: str) -> str:
+    """A heading such as "Segment" as it is written inside a sentence. Any other capitals are kept."""
+    return title.lower() if title[1:].islower() else title
 
 
 def shorten(names: Iterable[object], width: int) -> list[str]:

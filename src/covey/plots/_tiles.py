@@ -1,6 +1,7 @@
 """A small table as tiles coloured about zero, with their values written in them and a key to the colours."""
 
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 from matplotlib import colormaps
@@ -10,14 +11,14 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize, to_hex
 from matplotlib.text import Text
-from matplotlib.transforms import Affine2D, ScaledTranslation
+from matplotlib.transforms import Affine2D, Affine2DBase, ScaledTranslation
 
 from covey.compute.rows import Array
 from covey.plots._colours import INK, NEUTRAL, ink_on
-from covey.plots._frame import SMALL, boxes, shifted
+from covey.plots._frame import SMALL, boxes
 from covey.plots._text import text_width
 
-KEY_WIDTH, KEY_DEPTH = 104, 21  # In points.
+KEY_WIDTH, KEY_DEPTH = 124, 21  # In points.
 _SHADES = colormaps["RdBu_r"].resampled(41).with_extremes(bad=NEUTRAL)
 _SWATCHES = 11
 _SMALLEST, _LARGEST = 6.5, SMALL - 1  # Font sizes in points.
@@ -36,7 +37,7 @@ class _Values(Artist):
 
     def draw(self, renderer: RendererBase) -> None:
         ax = self._ax
-        width, height = np.abs(ax.bbox.size / ax.viewLim.size) * 72 / ax.figure.dpi
+        width, height = np.abs(np.divide(ax.bbox.size, ax.viewLim.size)) * 72 / ax.figure.dpi
         if (size := min((width - 3) / self._widest, height / 1.2, _LARGEST)) < _SMALLEST:
             return
         # One text, moved from tile to tile, costs far less than one for each.
@@ -54,8 +55,9 @@ def draw_tiles(ax: Axes, rows: Array, columns: Array, values: Array, texts: Sequ
     seam = 1 if max(rows.max(), columns.max()) < 30 else 0
     tiles = PolyCollection(list(squares), array=values, cmap=_SHADES, norm=Normalize(-reach, reach), ec="w", lw=seam)
     ax.add_collection(tiles, autolim=False)
-    inks = [ink_on(to_hex(shade)) for shade in np.asarray(tiles.to_rgba(values)).tolist()]
-    ax.add_artist(_Values(ax, np.column_stack([columns, rows]), texts, inks))
+    shades, which = np.unique(tiles.to_rgba(values), axis=0, return_inverse=True)
+    inks = [ink_on(to_hex(shade)) for shade in shades.tolist()]
+    ax.add_artist(_Values(ax, np.column_stack([columns, rows]), texts, [inks[shade] for shade in which]))
 
 
 def draw_colour_key(ax: Axes, corner: tuple[float, float], offset: tuple[float, float], marks: Sequence[str]) -> None:
@@ -63,8 +65,8 @@ def draw_colour_key(ax: Axes, corner: tuple[float, float], offset: tuple[float, 
 
     A colour bar would be axes of its own, and take as long to draw as the rest of the picture.
     """
-    origin = shifted(ax, *offset)
-    in_points = Affine2D().scale(1 / 72) + ax.figure.dpi_scale_trans + ScaledTranslation(*corner, origin)
+    to_corner = ScaledTranslation(*corner, cast(Affine2DBase, ax.transAxes))
+    in_points = Affine2D().translate(*offset).scale(1 / 72) + ax.figure.dpi_scale_trans + to_corner
     edges = np.linspace(-0.5, 0.5, _SWATCHES + 1) * KEY_WIDTH
     swatches, shades = list(boxes(edges[:-1], -8, edges[1:], 0)), _SHADES(np.linspace(0, 1, _SWATCHES))
     key = PolyCollection(swatches, fc=shades, ec=shades, lw=0.3, transform=in_points, clip_on=False, in_layout=False)
