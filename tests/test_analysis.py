@@ -1,6 +1,7 @@
 import base64
 import html
 import json
+import os
 import re
 from xml.etree import ElementTree
 
@@ -11,7 +12,7 @@ import polars as pl
 import pytest
 from answers import MARKUP, PENGUINS
 
-from covey import InputError, analysis, analyze
+from covey import InputError, analysis, analyze, load
 
 
 @pytest.fixture(scope="module")
@@ -23,7 +24,7 @@ def pictures(page):
     return [base64.b64decode(data) for data in re.findall(r'src="data:image/svg\+xml;base64,([^"]*)"', page)]
 
 
-def test_the_three_files_agree(penguins, tmp_path):
+def test_the_files_agree(penguins, tmp_path):
     settings = dict(matplotlib.rcParams.copy())
     page = penguins.write(tmp_path / "new" / "folder").read_text("utf-8")
     rows, summary = (
@@ -31,13 +32,17 @@ def test_the_three_files_agree(penguins, tmp_path):
         json.loads((tmp_path / "new/folder/summary.json").read_text()),
     )
     assert rows[:, :8].equals(pl.read_csv(PENGUINS, null_values="NA"))
-    assert rows.columns[8:] == ["cluster", "PC1", "PC2", "PC3", "PC4", "PC5"]
+    assert rows.columns[8:] == ["cluster", "outlier", "margin", "PC1", "PC2", "PC3", "PC4", "PC5"]
     assert rows["cluster"].to_list() == penguins.labels.tolist()
     assert (summary["rows"], summary["n_clusters"]) == (344, penguins.n_clusters)
     assert summary["cluster_sizes"] == np.bincount(penguins.labels).tolist()
     assert (summary["columns"]["island"], summary["columns"]["body_mass_g"]) == ("categorical", "numeric")
     assert all(f"{size} rows" in page for size in summary["cluster_sizes"])
-    assert len(pictures(page)) == 4
+    assert (summary["verdict"], summary["outliers"]) == ("groups", rows["outlier"].sum())
+    assert load(tmp_path / "new/folder/model.covey").labels.tolist() == penguins.labels.tolist()
+    sections = ["verdict", "segments", "choice", "trust", "dimensions", "unusual", "preparation", "reproduce"]
+    assert re.findall(r'<section id="(\w+)"', page) == sections
+    assert len(pictures(page)) == 10
     assert not re.search(r"https?:|<script|<link", page)
     assert str(PENGUINS.parent) not in page
     assert dict(matplotlib.rcParams.copy()) == settings
@@ -57,6 +62,41 @@ def test_text_stays_text(tmp_path):
     rows = pd.read_csv(tmp_path / "rows.csv")
     assert list(rows)[:3] == [attack, "cluster (2)", "cluster"]
     assert rows[attack][3] == "'=1+1"
+
+
+def test_a_report_and_a_model_show_no_identifier_or_ignored_column_unless_asked(tmp_path):
+    frame = pd.read_csv(PENGUINS).assign(note=lambda f: "secret " + f.species)
+    frame.insert(0, "contact", [f"bird{number}@example.org" for number in range(344)])
+    analyze(frame, ignore="note").write(tmp_path)
+    for name in "report.html", "summary.json", "model.covey":
+        assert not re.search(b"example.org|secret", (tmp_path / name).read_bytes())
+    assert "example.org" in analyze(frame, ids="contact")._repr_html_()
+
+
+def test_an_interruption_between_two_files_does_not_mix_old_with_new(penguins, tmp_path, monkeypatch):
+    def interrupted_once(source, target):
+        move(source, target)
+        if target.name == "model.covey":
+            raise KeyboardInterrupt
+
+    analyze(PENGUINS, n_clusters=4).write(tmp_path / "mixed")
+    penguins.write(tmp_path / "whole")
+    move = os.replace
+    monkeypatch.setattr(os, "replace", interrupted_once)
+    with pytest.raises(KeyboardInterrupt):
+        penguins.write(tmp_path / "mixed")
+    mixed, whole = ({p.name: p.read_bytes() for p in (tmp_path / name).iterdir()} for name in ("mixed", "whole"))
+    assert mixed == whole
+
+
+def test_the_files_do_not_depend_on_the_threads(python):
+    code = f"""
+import covey, hashlib, pathlib, polars as pl
+table = covey.read_table({str(PENGUINS)!r}).sample(60_000, with_replacement=True, seed=0)
+covey.analyze(table, target="body_mass_g").write("out")
+print([hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(pathlib.Path("out").iterdir())])
+"""
+    assert python(code, OMP_NUM_THREADS=1) == python(code, OMP_NUM_THREADS=3)
 
 
 def test_only_an_earlier_analysis_is_replaced(penguins, tmp_path):

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from covey.kmeans import KMeans
     from covey.storage import load, save
     from covey.tables.reading import read_table
-    from covey.validation import silhouette_samples, silhouette_score
+    from covey.validation import choose_k, gap_statistic, silhouette_samples, silhouette_score, stability
 
 __version__ = "0.1.0"
 __all__ = [
@@ -31,8 +31,10 @@ __all__ = [
     "KMeans",
     "Tree",
     "analyze",
+    "choose_k",
     "diana",
     "dissimilarities",
+    "gap_statistic",
     "linkage",
     "load",
     "plots",
@@ -40,6 +42,7 @@ __all__ = [
     "save",
     "silhouette_samples",
     "silhouette_score",
+    "stability",
 ]
 
 _MODULES = {
@@ -55,8 +58,10 @@ _MODULES = {
     "PCR": "decomposition",
     "Tree": "hierarchy",
     "analyze": "analysis",
+    "choose_k": "validation",
     "diana": "hierarchy",
     "dissimilarities": "hierarchy",
+    "gap_statistic": "validation",
     "linkage": "hierarchy",
     "load": "storage",
     "plots": "plots",
@@ -64,6 +69,7 @@ _MODULES = {
     "save": "storage",
     "silhouette_samples": "validation",
     "silhouette_score": "validation",
+    "stability": "validation",
 }
 
 

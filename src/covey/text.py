@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from itertools import chain, count
+from typing import Any
 
 # Control characters, lone surrogates, non-characters and the marks that reverse the text after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -27,6 +28,11 @@ def listed(items: Sequence[str], most: int = 6) -> str:
 def quoted(names: Sequence[str]) -> str:
     """Users' names as a list inside a sentence."""
     return listed([repr(str(name)) for name in names])
+
+
+def as_texts(values: Any) -> list[str]:
+    """An argument that may be None, one value or several. The columns of a pandas frame may be named by numbers."""
+    return [] if values is None else [str(values)] if isinstance(values, str | int | float) else list(map(str, values))
 
 
 def distinct(names: Sequence[str]) -> list[str]:

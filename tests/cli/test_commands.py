@@ -55,10 +55,10 @@ def test_a_weight_column_repeats_rows(covey, command, key):
 def test_analyze_reads_csv_and_parquet_alike_and_can_be_reproduced(covey):
     pl.read_csv(PENGUINS, null_values="NA").write_parquet("birds.parquet")
     options = "--clusters 3 --id year --ignore sex --seed 5"
-    assert "344 rows in 3 segments" in covey(f"analyze penguins.csv {options}")
+    assert "penguins.csv, 344 rows" in covey(f"analyze penguins.csv {options}")
     covey(f"analyze birds.parquet -o out {options}")
     assert f"covey analyze penguins.csv {options}" in Path("penguins-covey/report.html").read_text("utf-8")
-    for name in "rows.csv", "summary.json":
+    for name in "rows.csv", "summary.json", "model.covey":
         assert Path("out", name).read_bytes() == Path("penguins-covey", name).read_bytes()
     roles = json.loads(Path("out/summary.json").read_text())["columns"]
     assert (roles["year"], roles["sex"]) == ("id", "ignored")
@@ -72,8 +72,14 @@ def test_analyze_reads_csv_and_parquet_alike_and_can_be_reproduced(covey):
         ("analyze word.csv", "Column 'y' holds numbers, but row 3 has 'oops'"),
         ("analyze penguins.csv -o usarrests.csv", "not a folder"),
         ("analyze penguins.csv --ignore beak", "no column 'beak'"),
-        ("analyze typed.parquet --missing none", "are for CSV files"),
+        ("analyze typed.parquet --missing none", "do not apply to Parquet"),
         ("analyze penguins.csv --numeric sex", "'sex' does not hold numbers"),
+        ("analyze penguins.csv --fill sex", "--fill takes a column and a number"),
+        ("analyze penguins.csv --fill sex=0", "--fill is for numeric columns"),
+        ("analyze penguins.csv --target sex --ignore sex", "given to both --target and --ignore"),
+        ("analyze usarrests.csv --target State", "must hold numbers or categories"),
+        ("assign absent.covey penguins.csv", "absent.covey"),
+        ("assign penguins.csv penguins.csv", "not a Covey model file"),
         ("pca infinite.csv", "Column 'x' has an infinite value in row 2"),
         ("pca penguins.csv", "Column 'bill_length_mm' has a missing value in row 4"),
         ("pca usarrests.csv -n 5", "at most 4 components"),

@@ -1,12 +1,15 @@
+import re
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 import sklearn.metrics
-from answers import PENGUINS, outside_table
+from answers import PENGUINS, assert_same_map, by_first_row, outside_table
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.cluster.hierarchy import fcluster, linkage
 
-from covey import InputError, analyze
+from covey import FAMD, InputError, analyze
 
 
 def planted(n_rows, shares):
@@ -26,24 +29,77 @@ def test_planted_groups_are_found(n_rows, shares):
     result = analyze(frame)
     assert result.n_clusters == len(shares)
     assert np.mean(result.labels == groups) > 0.98
-    assert "well separated" in result.findings.assessment
-    assert [segment.traits[0].label for segment in result.findings.segments] == [
-        f"high m{j}" for j in range(len(shares))
-    ]
+    assert (result.verdict, set(result.findings.trust.words)) == ("groups", {"distinct group"})
+    assert [traits[0].label for traits in result.findings.profiles.traits] == [f"high m{j}" for j in range(len(shares))]
+
+
+def test_groups_in_one_column_beside_related_noise_and_how_to_undo_their_weight():
+    generator = np.random.default_rng(0)
+    groups, noise = (
+        np.repeat([0, 1, 2], [250, 150, 100]),
+        generator.normal(size=(500, 1)) + generator.normal(size=(500, 10)),
+    )
+    table = np.column_stack([noise, 8 * groups + generator.normal(size=500)])
+    assert_array_equal(analyze(table).labels, groups)
+    finer = analyze(table, n_clusters=5)
+    assert pd.Series(groups).groupby(finer.labels).nunique().max() == 1
+    assert "5 segments of a table with 3 natural groups" in str(finer)
+    assert "this method does not follow them" in str(analyze(table, method="ward", encoding="indicators"))
+
+
+def test_a_wide_group_beside_two_tight_ones_is_kept_whole():
+    generator = np.random.default_rng(0)
+    groups = np.repeat([0, 1, 2], [600, 200, 100])
+    values = np.choose(
+        groups, [generator.uniform(0, 60, 900), generator.normal(68, 0.5, 900), generator.normal(74, 0.5, 900)]
+    )
+    assert np.mean(analyze(values[:, None]).labels == groups) > 0.99
+
+
+def test_gaps_make_no_groups_of_their_own_and_mislead_few_rows():
+    frame, second = two_groups()
+    result = analyze(frame.mask(np.random.default_rng(1).random(frame.shape) < 0.25))
+    assert (result.verdict, result.n_clusters) == ("groups", 2)
+    is_empty = result.rows.select("x", "y", "z").to_numpy() != result.rows.select("x", "y", "z").to_numpy()
+    assert_array_equal(result.labels[~is_empty.all(axis=1)], second[~is_empty.all(axis=1)])
+    assert result.rows["margin"].filter(is_empty.all(axis=1)).max() < 0.02
+
+
+@pytest.mark.parametrize("method", ["ward", "average", "complete", "single", "centroid"])
+def test_a_linkage_gives_scipys_cut_and_no_segment_to_an_outlier(method):
+    values = np.random.default_rng(0).normal(size=(90, 4)) + 7 * np.eye(4)[np.arange(90) % 3]
+    theirs = fcluster(linkage((values - values.mean(axis=0)) / values.std(axis=0), method), 3, "maxclust")
+    ours = analyze(values[:, :3], method=method, encoding="indicators").labels
+    assert by_first_row(ours) == (by_first_row(theirs) if method == "ward" else [0, 1, 2] * 30)
+    values[0] = 1e3
+    assert np.bincount(analyze(values, method=method, n_clusters=3).labels).min() >= 29
 
 
 def test_the_figures_are_those_of_the_rows():
     result = analyze(PENGUINS, n_clusters=3)
     findings, frame = result.findings, pd.read_csv(PENGUINS).fillna({"sex": "(missing)"})
-    assert len(findings.measures) == 14
-    for measure in findings.measures:
+    assert len(findings.profiles.measures) == 14
+    for measure in findings.profiles.measures:
         values = frame[measure.column] if measure.level is None else frame[measure.column] == measure.level
         statistic = "mean" if measure.statistic == "share" else measure.statistic
         assert_allclose(measure.by_segment, values.groupby(result.labels).agg(statistic))
         assert measure.overall == pytest.approx(values.agg(statistic))
-    expected = sklearn.metrics.silhouette_score(findings.prepared.to_numpy(), result.labels)
-    assert findings.segmentation.silhouette == pytest.approx(expected, abs=1e-5)
-    assert_allclose(findings.scores.var(axis=0, ddof=1), findings.pca.explained_variance_[:5], rtol=1e-4)
+    for number, rule in enumerate(findings.rules):
+        query = " and ".join(
+            re.sub(r"is (not )?(.*)", lambda m: f"{'!=' if m[1] else '=='} {m[2]!r}", c) for c in rule.conditions
+        )
+        meets, belongs = frame.eval(query.replace("≥", ">=").replace(",", "")), result.labels == number
+        scores = sklearn.metrics.precision_score, sklearn.metrics.recall_score, sklearn.metrics.accuracy_score
+        assert_allclose([rule.precision, rule.recall, rule.accuracy], [score(belongs, meets) for score in scores])
+    assert all(result.labels[example.row] == example.segment for example in findings.typical.rows)
+
+
+def test_the_dimensions_are_famds_and_the_silhouette_is_scikit_learns():
+    frame = pd.read_csv(PENGUINS).dropna().reset_index(drop=True)
+    result = analyze(frame, encoding="indicators")
+    assert_same_map(result.rows.select("^PC.$").to_numpy()[:, :3], FAMD(3).fit_transform(frame), 0.1)
+    expected = sklearn.metrics.silhouette_score(result.findings.samples.capped, result.labels)
+    assert result.findings.trust.widths.mean() == pytest.approx(expected)
 
 
 def test_a_path_a_frame_and_shuffled_rows_give_the_same_segments():
@@ -52,8 +108,33 @@ def test_a_path_a_frame_and_shuffled_rows_give_the_same_segments():
     assert_array_equal(analyze(pd.read_csv(PENGUINS).iloc[order]).labels, expected[order])
 
 
-def test_noise_is_not_sold_as_groups():
-    assert "not as distinct groups" in analyze(np.random.default_rng(0).normal(size=(500, 6))).findings.assessment
+def test_noise_is_not_sold_as_groups_and_a_continuum_gets_slices():
+    generator = np.random.default_rng(0)
+    noise = analyze(generator.normal(size=(500, 6)))
+    assert (noise.verdict, set(noise.findings.trust.words)) == ("none", {"arbitrary"})
+    assert "do not base decisions" in str(noise)
+    slices = analyze(3 * generator.normal(size=(500, 1)) + generator.normal(size=(500, 6)))
+    assert (slices.verdict, set(slices.findings.trust.words)) == ("continuum", {"stable slice"})
+    assert slices.n_clusters >= 3
+
+
+def test_unusual_rows_are_found_with_their_reasons():
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame(100 + 10 * generator.normal(size=(1000, 1)) + generator.normal(size=(1000, 4))).add_prefix("m")
+    frame.loc[0], frame.loc[1, "m2"], frame.loc[2:11, "m3"] = [110, 110, 110, 92], 1e6, -999
+    frame.loc[12] = [125, 125, 125, np.nan]
+    result = analyze(frame)
+    assert result.rows["outlier"].arg_true().to_list() == list(range(12))
+    reasons = {example.row: example.cells for example in result.findings.unusual.rows}
+    assert reasons[1][:2] == ["m2", "1,000,000"]
+    assert reasons[0][:2] == ["m3", "92"]
+    assert float(reasons[0][2].removeprefix("about ")) == pytest.approx(110, abs=3)
+    assert "10 have an unusually low m3" in str(result)
+
+
+def test_a_few_different_rows_among_many_copies_are_not_missed():
+    values = np.r_[np.zeros(150_000), np.ones(150_000), 5.0]
+    assert np.bincount(analyze(values[:, None], n_clusters=3).labels).tolist() == [150_000, 150_000, 1]
 
 
 def two_groups():
@@ -67,18 +148,20 @@ def test_a_figure_that_rests_on_few_values_is_withheld_and_the_gaps_are_shown():
     frame["income"] = np.where(second, np.nan, np.random.default_rng(1).normal(5e4, 1e3, 400))
     frame.loc[399, "income"] = 15e4
     findings = analyze(frame, n_clusters=2).findings
-    median, missing = (measure for measure in findings.measures if measure.column == "income")
+    median, missing = (measure for measure in findings.profiles.measures if measure.column == "income")
     assert median.by_segment[1] is None
     assert missing.by_segment == [0, 159 / 160]
-    assert "150,000 in income" in " ".join(findings.cautions)
-    assert "moves with" in findings.segments[1].traits[0].evidence
+    assert findings.unusual.rows[0].cells[:2] == ["income", "150,000"]
+    assert "moves with" in findings.profiles.traits[1][0].evidence
 
 
 def test_one_wild_value_does_not_reverse_a_column_of_mostly_zeros():
     frame, second = two_groups()
     frame["claims"] = np.where(second & (np.arange(400) % 5 < 2), 100 + np.arange(400.0), 0)
     frame.loc[0, "claims"] = 5e5
-    (claims,) = (measure for measure in analyze(frame, n_clusters=2).findings.measures if measure.column == "claims")
+    (claims,) = (
+        measure for measure in analyze(frame, n_clusters=2).findings.profiles.measures if measure.column == "claims"
+    )
     assert (claims.level, claims.by_segment) == ("above 0", [1 / 240, 0.4])
 
 
@@ -88,17 +171,17 @@ def test_rows_without_values_are_counted():
 
 def test_slices_of_one_column_get_different_names():
     result = analyze(np.random.default_rng(0).normal(100, 10, (400, 1)), n_clusters=6)
-    assert len({segment.name for segment in result.findings.segments}) == 6
+    assert len(set(result.model.names)) == 6
 
 
 def test_an_earlier_result_is_not_an_input_and_a_code_can_be_made_an_amount():
     first = analyze(two_groups()[0].assign(area_code=range(400)), numeric="area_code")
-    assert first.findings.prepared.columns == ["x", "y", "z", "area_code"]
-    assert analyze(first.rows).findings.prepared.columns == ["x", "y", "z"]
+    assert first.model.preparation.names == ["x", "y", "z", "area_code"]
+    assert analyze(first.rows).model.preparation.names == ["x", "y", "z"]
 
 
 def test_no_elbow():
-    assert "No number of segments stands out" in str(analyze(np.eye(12)))
+    assert "no number of segments stands out" in analyze(np.eye(12))._repr_html_()
 
 
 @pytest.mark.parametrize(
@@ -118,6 +201,20 @@ def test_odd_tables_get_a_report(table):
     assert result.rows.height == len(table)
 
 
+@pytest.mark.parametrize("target", ["*", "^x$"])
+def test_names_that_look_like_patterns_in_every_role(target):
+    frame = (
+        two_groups()[0]
+        .set_axis(["^x$", "^.*$", ""], axis=1)
+        .assign(**{"*": list("ab") * 200, "^a$": list("cccd") * 100})
+    )
+    frame.iloc[0, 1], frame.iloc[1:60, 2] = 1e3, np.nan
+    frame.insert(0, "^id$", [f"r{number}" for number in range(400)])
+    result = analyze(frame, target=target)
+    assert "r0" in result._repr_html_()
+    assert "'e' (400)" in repr(result.review(frame.assign(**{"^a$": "e"})))
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [
@@ -126,6 +223,10 @@ def test_odd_tables_get_a_report(table):
         ({"ignore": "y"}, "no column 'y'"),
         ({"ids": ["x"]}, "No column is left"),
         ({"random_state": -1}, "seed"),
+        ({"method": "dbscan"}, "one of kmeans, single"),
+        ({"method": "ward", "n_clusters": 3}, "only 2 distinct rows"),
+        ({"log": "x"}, "--log is for numeric columns"),
+        ({"decimal": ","}, "already in memory"),
     ],
 )
 def test_bad_options(options, cause):
@@ -137,10 +238,19 @@ def test_credit():
     findings = analyze(outside_table("credit_raw.csv")).findings
     roles = {column.name: column.role for column in findings.columns}
     assert (roles["ID"], roles["Gender"], roles["Cards"]) == ("id", "categorical", "numeric")
-    assert {measure.level for measure in findings.measures if measure.column == "Gender"} == {"Male", "Female"}
+    assert {measure.level for measure in findings.profiles.measures if measure.column == "Gender"} == {"Male", "Female"}
 
 
 def test_hitters_keeps_the_rows_without_a_salary():
     result = analyze(outside_table("hitters_raw.csv"))
     assert len(result.labels) == 322
     assert "59 missing cells" in str(result)
+
+
+@pytest.mark.parametrize("name", ["credit_raw", "hitters_raw", "tea", "survey_missing"])
+def test_textbook_tables_are_continua_whose_rows_keep_their_segments(name, tmp_path):
+    result = analyze(path := outside_table(f"{name}.csv"))
+    assert result.verdict == "continuum"
+    assert result.write(tmp_path).stat().st_size < 1e6
+    assert_array_equal(result.assign(path)["cluster"], result.labels)
+    assert (result.findings.segmentation.encoding.kind == "famd") == (name in ("tea", "survey_missing"))

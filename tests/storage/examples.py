@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from answers import REFERENCE, USARRESTS
+from answers import PENGUINS, REFERENCE, USARRESTS
 from scipy.sparse import csr_array
 from scipy.spatial.distance import pdist, squareform
 from sklearn.model_selection import KFold
@@ -29,6 +29,7 @@ COUNTS = pd.read_csv(REFERENCE / "data" / "hair_eye.csv", index_col=0).assign(Vi
 LEVELS = pd.DataFrame({"a": list("xyzxyzxxyyzzxyzx"), "same": "s", "b": ["東京", None, "=1", "東京"] * 4})
 MIXED = pd.concat([LEVELS, GAPPY.reset_index(drop=True)], axis=1)
 PREDICTORS, TARGET = FRAME.drop(columns="Murder"), FRAME["Murder"]
+BIRDS = pd.read_csv(PENGUINS).iloc[3::12].replace({"body_mass_g": {3300: -1, 3800: 38000}})
 WEIGHTS = np.arange(16) % 3
 
 EXAMPLES = {
@@ -50,6 +51,11 @@ EXAMPLES = {
     "agglomerative_gower": lambda: (AgglomerativeClustering(3, linkage="average", metric="gower").fit(MIXED), MIXED),
     "divisive": lambda: (DivisiveClustering(3, metric="correlation").fit(ROWS), ROWS),
     "divisive_precomputed": lambda: (DivisiveClustering(3, metric="precomputed").fit(SQUARE), SQUARE),
+    "gap_statistic": lambda: (covey.gap_statistic(ROWS, max_clusters=3, n_references=4), None),
+    "stability": lambda: (covey.stability(ROWS, n_clusters=2, n_draws=4), None),
+    "choice_of_k": lambda: (covey.choose_k(ROWS, max_clusters=3), None),
+    "segments": lambda: (covey.analyze(PENGUINS, target="species", missing="-1", log="body_mass_g").model, BIRDS),
+    "segments_of_a_tree": lambda: (covey.analyze(MIXED, method="average", fill={"Rape": 0}).model, MIXED),
 }
 
 
@@ -61,6 +67,10 @@ def outputs(model, X):
     found = {name: value for name in names if not callable(value := getattr(model, name))}
     methods = [] if X is None else ["transform", "predict", "scores", "row_cos2", "row_contributions"]
     found |= {name: getattr(model, name)(X) for name in methods if hasattr(model, name)}
+    if X is not None and hasattr(model, "review"):
+        # Its other attributes are parts that may change, as long as the answers do not.
+        found = {name: found[name] for name in ("verdict", "n_clusters", "names", "labels")}
+        found["assign"] = model.review(X).rows.select("cluster", "margin", "fits_nothing").to_numpy()
     return json.loads(json.dumps(found, default=_as_data))
 
 

@@ -1,4 +1,5 @@
 import datetime
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -7,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from covey import InputError
+from covey.tables.choices import Choices
 from covey.tables.frames import as_frame
 from covey.tables.preparation import prepare
 from covey.tables.roles import column_roles, role_of
@@ -16,9 +18,11 @@ GENERATOR = np.random.default_rng(0)
 SCATTERED = GENERATOR.choice(10**6, N, replace=False)
 
 
-def prepared(**columns):
-    frame = as_frame(pl.DataFrame(columns))
-    return prepare(frame, column_roles(frame))
+def prepared(choices=None, **columns):
+    frame, choices = as_frame(pl.DataFrame(columns)), Choices(**choices or {})
+    preparation = prepare(frame, column_roles(frame, choices), choices)
+    matrix = preparation.capped(preparation.encode([frame.get_column(recipe.name) for recipe in preparation.recipes]))
+    return SimpleNamespace(matrix=matrix, names=preparation.names, recipes=preparation.recipes)
 
 
 @pytest.mark.parametrize(
@@ -67,13 +71,39 @@ def test_a_plain_column_becomes_z_scores_whatever_its_unit_and_offset():
         assert_allclose(scores - scores.mean(), (values - values.mean()) / values.std(), atol=0.02)
 
 
-def test_skew_is_logged_outliers_are_capped_and_gaps_take_the_median():
+def test_skew_is_logged_outliers_are_capped_and_gaps_stay_unknown():
     normal = GENERATOR.normal(size=N)
     result = prepared(skewed=np.exp(2 * normal), wild=np.r_[1e9, normal[1:]], gappy=np.r_[np.nan, normal[1:]])
     assert np.corrcoef(result.matrix[:, 0], normal)[0, 1] > 0.999
-    assert (result.matrix[0, 1], result.columns[1].n_capped) == (4, 1)
+    assert result.matrix[0, 1] == 4
     assert result.matrix[1:, 1].std() == pytest.approx(1, abs=0.1)
-    assert result.matrix[0, 2] == np.median(result.matrix[1:, 2])
+    assert np.isnan(result.matrix[0, 2])
+
+
+def test_each_decision_can_be_overridden():
+    normal = GENERATOR.normal(size=N)
+    columns = {
+        "skewed": np.exp(normal),
+        "even": 9 + normal,
+        "wild": np.r_[50, normal[1:]],
+        "gappy": np.r_[[np.nan] * 40, normal[40:]],
+    }
+    columns |= {"rare": ["a"] * 198 + ["b", "c"], "tier": SCATTERED % 3}
+    assert prepared(**columns).names[3:] == ["gappy", "gappy = (missing)", "rare = a", "rare = (other)", "tier"]
+    choices = {"no_log": ["skewed"], "log": ["even"], "no_cap": ["wild", "skewed"], "fill": {"gappy": 0}}
+    result = prepared(choices | {"no_pool": ["rare"], "categorical": ["tier"]}, **columns)
+    assert result.names[4:7] == ["rare = a", "rare = b", "rare = c"]
+    assert sorted(result.names[7:]) == ["tier = 0", "tier = 1", "tier = 2"]
+    expected = [np.exp(normal), np.log(9 + normal), columns["wild"], np.nan_to_num(columns["gappy"])]
+    assert_allclose([np.corrcoef(*pair)[0, 1] for pair in zip(result.matrix.T, expected, strict=False)], 1, atol=1e-5)
+
+
+def test_levels_are_matched_as_another_file_may_type_them():
+    (recipe,) = prepared(x=["Male"] * 100 + ["007"] * 50 + [None] * 48 + ["c", "d"]).recipes
+    assert recipe.codes(pl.Series(["male ", "MALE", "7", "n/a", None, "c", "e"])).tolist() == [0, 0, 1, 2, 2, 3, -1]
+    assert recipe.codes(pl.Series([7.0, None])).tolist() == [1, 2]
+    (recipe,) = prepared(x=["Aa"] * 6 + ["AA"] * 4).recipes
+    assert recipe.codes(pl.Series(["AA", "Aa", "aa"])).tolist() == [1, 0, -1]
 
 
 def test_a_negative_value_does_not_turn_the_logarithm_off():

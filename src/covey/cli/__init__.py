@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import signal
 import sys
 import warnings
 from typing import Annotated, NoReturn
@@ -11,6 +12,7 @@ import typer
 
 from covey import __version__
 from covey.cli.analyze import analyze
+from covey.cli.assign import assign
 from covey.cli.ca import ca
 from covey.cli.kmeans import kmeans
 from covey.cli.pca import pca
@@ -20,7 +22,7 @@ from covey.errors import InputError
 from covey.text import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (analyze, pca, pcr, ca, kmeans, tree):
+for command in (analyze, assign, pca, pcr, ca, kmeans, tree):
     app.command(no_args_is_help=True)(command)
 
 
@@ -41,6 +43,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:  # the process is ours; searching all the imports for cycles would take a fifth of its time
         gc.set_threshold(gc.get_threshold()[0], 10, 1000)
         atexit.register(gc.freeze)
+        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that unfinished files are removed
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot encode
     try:

@@ -3,14 +3,22 @@
 import dataclasses
 import shlex
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Option
 
-from covey import progress
 from covey.cli import options
 from covey.cli.status import showing_progress
+from covey.errors import InputError
+from covey.tables.choices import option_name
 from covey.text import printable
+
+Method = Literal["kmeans", "ward", "average", "complete", "single", "weighted", "centroid", "median"]
+Columns = list[str] | None
+
+
+def _columns(description: str, *names: str) -> Any:
+    return Option(*names, metavar="COLUMN", help=f"{description} Repeatable.")
 
 
 def analyze(
@@ -20,48 +28,77 @@ def analyze(
         Option("--output", "-o", metavar="FOLDER", help="Where to write. Default: NAME-covey for NAME.csv."),
     ] = None,
     clusters: Annotated[
-        int | None, Option("--clusters", "-k", metavar="K", help="Number of segments. Default: the best of 2 to 10.")
+        int | None, Option("--clusters", "-k", metavar="K", help="Number of segments. Default: chosen from the data.")
     ] = None,
-    ids: Annotated[list[str] | None, Option("--id", metavar="COLUMN", help="An identifier. Repeatable.")] = None,
+    target: Annotated[
+        str | None, Option(metavar="COLUMN", help="Hold a column out, and compare it across the segments.")
+    ] = None,
+    method: Annotated[
+        Method | None, Option(metavar="NAME", help="kmeans (the default) or a linkage, such as ward.")
+    ] = None,
+    ids: Annotated[Columns, _columns("An identifier; the first names rows in the report.", "--id")] = None,
     ignore: options.Ignore = None,
-    numeric: Annotated[
-        list[str] | None, Option(metavar="COLUMN", help="An amount, although it looks like a code. Repeatable.")
+    numeric: Annotated[Columns, _columns("An amount, although it looks like a code.")] = None,
+    categorical: Annotated[Columns, _columns("Categories, although it looks like something else.")] = None,
+    log: Annotated[Columns, _columns("Take its logarithm.")] = None,
+    no_log: Annotated[Columns, _columns("Take no logarithm, however skewed.", "--no-log")] = None,
+    no_cap: Annotated[Columns, _columns("Leave extreme values as they are.", "--no-cap")] = None,
+    no_pool: Annotated[Columns, _columns("Keep rare levels apart.", "--no-pool")] = None,
+    fill: Annotated[Columns, Option(metavar="COLUMN=NUMBER", help="What a gap in it means. Repeatable.")] = None,
+    encoding: Annotated[
+        Literal["auto", "indicators", "famd"] | None, Option(help="How columns are weighed. Default: auto.")
     ] = None,
     seed: options.Seed = 0,
     decimal: options.Decimal = None,
     missing: options.Missing = None,
     text: options.Text = None,
     header: options.Header = None,
+    sheet: options.Sheet = None,
 ) -> None:
-    """Divide a table's rows into segments and write a report.
+    """Test a table for natural groups, divide its rows into segments and write a report.
 
-    Takes mixed columns and missing cells. Writes report.html, rows.csv and summary.json.
+    Takes mixed columns and missing cells. Writes report.html, rows.csv, summary.json and model.covey.
     """
-    given = {
-        "clusters": clusters,
-        "id": ids,
+    arguments: dict[str, Any] = {
+        "n_clusters": clusters,
+        "target": target,
+        "method": method,
+        "ids": ids,
         "ignore": ignore,
         "numeric": numeric,
+        "categorical": categorical,
+        "log": log,
+        "no_log": no_log,
+        "no_cap": no_cap,
+        "no_pool": no_pool,
+        "fill": fill,
+        "encoding": encoding,
         "decimal": decimal,
         "missing": missing,
         "text": text,
         "header": header,
-        "seed": seed,
+        "sheet": sheet,
+        "random_state": seed,
     }
+    given = {name: value for name, value in arguments.items() if value is not None}
     with showing_progress():
         from covey import analysis
-        from covey.tables.reading import read_table
 
-        folder = output or Path(f"{table.stem}-covey")
+        folder = output or Path(f"{'table' if str(table) == '-' else table.stem}-covey")
         analysis.check_folder(folder, table)
-        with progress.stage("Reading the table"):
-            frame = read_table(table, decimal=decimal, missing=missing or (), text=text or (), header=header)
-        result = analysis.analyze(
-            frame, n_clusters=clusters, ids=ids or (), ignore=ignore or (), numeric=numeric or (), random_state=seed
-        )
-        result = dataclasses.replace(result, source=table, command=_command(table, given))
+        parsed: dict[str, Any] = {**given, "fill": dict(map(_filling, fill or ()))}
+        result = analysis.analyze(table, **parsed)
+        result = dataclasses.replace(result, command=_command(table, given))
         report = result.write(folder)
     print(f"{result!r}\n\nReport: {printable(str(report))}")
+
+
+def _filling(text: str) -> tuple[str, float]:
+    name, _, value = text.rpartition("=")
+    try:
+        return name, float(value)
+    except ValueError:
+        raise InputError(f"--fill takes a column and a number, as in claims=0, not {text!r}.") from None
 
 
 def _command(table: Path, given: dict[str, Any]) -> str:
@@ -69,8 +106,8 @@ def _command(table: Path, given: dict[str, Any]) -> str:
     words = ["covey", "analyze", table.name]
     for name, value in given.items():
         if isinstance(value, bool):
-            words.append(f"--{name}" if value else f"--no-{name}")
-        elif value is not None:
+            words.append(option_name(name if value else f"no_{name}"))
+        else:
             for item in value if isinstance(value, list) else [value]:
-                words += [f"--{name}", str(item)]
+                words += [option_name(name), str(item)]
     return shlex.join(words)

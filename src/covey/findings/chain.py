@@ -1,73 +1,128 @@
-"""The whole chain: roles, preparation, principal components, segments and their profiles."""
+"""The whole chain: roles, preparation, dimensions, the verdict, the segments, and what there is to say of them."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from covey import progress
+from covey.compute.pool import single_threaded_blas
 from covey.compute.rows import Array
-from covey.decomposition import PCA
-from covey.findings import statements
-from covey.findings.measures import Measure
-from covey.findings.profiles import Segment, profile
+from covey.findings.dimensions import Dimensions, find_dimensions
+from covey.findings.examples import Typical, Unusual, naming_column, typical_rows, unusual_rows
+from covey.findings.gaps import known_means
+from covey.findings.model import Placement, SegmentModel, place_rows
+from covey.findings.norms import learn_norms
+from covey.findings.profiles import Profiles, profile
+from covey.findings.rules import Rule, find_rules
+from covey.findings.samples import Samples, draw_samples
 from covey.findings.segmentation import Segmentation, segment
-from covey.findings.statements import ColumnFacts
-from covey.tables.preparation import prepare
-from covey.tables.roles import column_roles
-
-_MOST_COMPONENTS = 20
-_MOST_SCORES = 5
+from covey.findings.settings import Settings
+from covey.findings.target import Target, compare_levels, compare_numbers, is_numeric_target
+from covey.findings.treatments import ColumnFacts, describe_columns
+from covey.findings.trust import Trust, assess
+from covey.tables.preparation import Levels, prepare
+from covey.tables.reading import Reading
+from covey.tables.roles import Role, column_roles
 
 
 @dataclass(frozen=True)
 class Findings:
     table: pl.DataFrame
+    settings: Settings
+    roles: dict[str, Role]
     columns: list[ColumnFacts]
-    prepared: pl.DataFrame
-    pca: PCA
-    scores: Array  # on the first few components
+    samples: Samples
+    dimensions: Dimensions
     segmentation: Segmentation
-    segments: list[Segment]
-    measures: list[Measure]
-    assessment: str
-    choice: str
-    cautions: list[str]
-    seed: int
+    model: SegmentModel
+    placed: Placement
+    sizes: list[int]
+    profiles: Profiles
+    rules: list[Rule | None]
+    typical: Typical
+    unusual: Unusual
+    trust: Trust
+    target: Target | None
 
 
-def find_structure(
-    table: pl.DataFrame, *, n_clusters: int | None, choices: Mapping[str, Sequence[str]], seed: int
-) -> Findings:
-    """`choices` are the keyword arguments of `column_roles`."""
+def find_structure(table: pl.DataFrame, settings: Settings, reading: Reading) -> Findings:
+    # With one BLAS thread, no result depends on how many there are.
+    with single_threaded_blas():
+        return _find_structure(table, settings, reading)
+
+
+def _find_structure(table: pl.DataFrame, settings: Settings, reading: Reading) -> Findings:
+    generator, choices = np.random.default_rng(settings.seed), settings.choices
     with progress.stage("Preparing the columns"):
-        roles = column_roles(table, **choices)
-        prepared = prepare(table, roles)
-    segmentation = segment(prepared, n_clusters, seed)
+        roles = column_roles(table, choices)
+        held_out = [(column, is_numeric_target(column, choices)) for column in map(table.get_column, choices.target)]
+        preparation = prepare(table, roles, choices)
+        samples = draw_samples(table, preparation, generator)
     with progress.stage("Finding the main dimensions"):
-        frame = prepared.frame
-        # A column's indicators add up to 1, which takes one dimension away.
-        rank = sum(max(1, len(prepared.names[column.features]) - 1) for column in prepared.columns)
-        pca = PCA(min(_MOST_COMPONENTS, rank, table.height - 1)).set_output(transform="default").fit(frame)
-        scores = pca.transform(frame)[:, :_MOST_SCORES].copy()
+        dimensions = find_dimensions(samples.capped, preparation, generator)
+    segmentation = segment(samples, preparation, dimensions, settings, generator)
+
+    with progress.stage("Assigning every row"):
+        borders = segmentation.borders
+        _, parts, _, _, filled = borders.place(preparation.capped(samples.fitted))
+        norms = learn_norms(samples.fitted, parts, segmentation.usual_centres(samples.capped), preparation)
+        dimensions = dimensions.refitted(filled, preparation)
+        placed = place_rows(table, preparation, borders, norms, dimensions.scores)
+        sizes = np.bincount(placed.labels, minlength=borders.n_segments)
+        numbers = np.argsort(np.argsort(-sizes, kind="stable")).astype(np.int32)
+        placed, sizes = placed._replace(labels=numbers[placed.labels]), np.sort(sizes)[::-1]
+        borders = replace(borders, segments=numbers[borders.segments])
+        segmentation = replace(segmentation, borders=borders)
+        means = known_means(filled, placed.labels[samples.fitted_rows], np.zeros((len(sizes), filled.shape[1])))
+
     with progress.stage("Describing the segments"):
-        segments, measures = profile(prepared, segmentation)
-    treatments = {column.source.name: statements.treatment(column) for column in prepared.columns}
-    columns = [
-        ColumnFacts(name, role.kind, column.null_count(), treatments.get(name, f"not used: {role.reason}"))
-        for column, (name, role) in zip(table, roles.items(), strict=True)
-    ]
+        small_labels = placed.labels.astype(np.int8)
+        members = np.split(np.argsort(small_labels, kind="stable"), sizes.cumsum()[:-1])
+        profiles = profile(table, preparation, means, members, samples.capped)
+        telling, names = [preparation.recipes[place] for place in profiles.ranking], naming_column(table, roles)
+        levels = [recipe.name for recipe in preparation.recipes if isinstance(recipe, Levels)]
+        # In a few new rows, levels could pass for numbers or for missing values.
+        text = [*reading.text, *(name for name in levels if not table.get_column(name).dtype.is_numeric())]
+        model = SegmentModel(
+            verdict=segmentation.choice.verdict,
+            names=profiles.names,
+            labels=small_labels,
+            n_unusual=int(placed.fits_nothing.sum()),
+            reading=replace(reading, text=list(dict.fromkeys(text))),
+            preparation=preparation,
+            borders=borders,
+            norms=norms,
+        )
+        target = None
+        for column, is_numeric in held_out:
+            features = pl.DataFrame(filled, preparation.names, orient="row") if is_numeric else None
+            target = _compare(column, placed.labels, members, samples.fitted_rows, features, settings.seed)
+    with progress.stage("Testing the segments"):
+        trust = assess(samples, segmentation, means, placed, settings, generator)
     return Findings(
         table=table,
-        columns=columns,
-        prepared=frame,
-        pca=pca,
-        scores=scores,
+        settings=settings,
+        roles=roles,
+        columns=describe_columns(table, roles, preparation, choices, placed.n_capped),
+        samples=samples,
+        dimensions=dimensions,
         segmentation=segmentation,
-        segments=segments,
-        measures=measures,
-        assessment=statements.assessment(segmentation),
-        choice=statements.choice(segmentation),
-        cautions=statements.cautions(roles, prepared, segmentation),
-        seed=seed,
+        model=model,
+        placed=placed,
+        sizes=sizes.tolist(),
+        profiles=profiles,
+        rules=find_rules(table, telling, placed.labels, samples.searched_rows, len(sizes)),
+        typical=typical_rows(table, telling, members, placed, names),
+        unusual=unusual_rows(table, model, placed, names),
+        trust=trust,
+        target=target,
     )
+
+
+def _compare(
+    column: pl.Series, labels: Array, members: list[Array], rows: Array, features: pl.DataFrame | None, seed: int
+) -> Target:
+    if features is None:
+        return compare_levels(column, labels, len(members))
+    return compare_numbers(column, members, rows, features, seed)

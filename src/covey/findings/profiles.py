@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
+import polars as pl
 
 from covey.compute.rows import Array
 from covey.findings.measures import Measure, measure_column
-from covey.findings.segmentation import Segmentation
-from covey.tables.preparation import Levels, Prepared
+from covey.tables.preparation import Preparation
 from covey.text import listed
 
 _MOST_COLUMNS = 30
@@ -28,48 +28,40 @@ class Trait:
 
 
 @dataclass(frozen=True)
-class Segment:
-    number: int
-    size: int
-    share: float
-    silhouette: float | None
-    traits: list[Trait]
-    name: str
+class Profiles:
+    names: list[str]
+    traits: list[list[Trait]]
+    measures: list[Measure]  # of the columns that differ most between the segments
+    ranking: list[int]  # all the recipes, from that of the most telling column
+    differences: Array  # segments × features: how far each lies above the average
 
 
-def profile(prepared: Prepared, segmentation: Segmentation) -> tuple[list[Segment], list[Measure]]:
-    """The segments, and the measures of the columns that differ most between them."""
-    kmeans, sizes = segmentation.kmeans, segmentation.kmeans.cluster_sizes_
-    centres = kmeans.cluster_centers_.astype(np.float64)
-    differences = centres - np.average(centres, axis=0, weights=sizes)
-    between = sizes @ differences**2
-    members = np.split(np.argsort(kmeans.labels_.astype(np.int16), kind="stable"), sizes.cumsum()[:-1].astype(int))
-    owners = [index for index, column in enumerate(prepared.columns) for _ in prepared.names[column.features]]
-    is_level = np.array([isinstance(prepared.columns[owner].recipe, Levels) for owner in owners])
+def profile(
+    table: pl.DataFrame, preparation: Preparation, means: Array, members: list[Array], sample: Array
+) -> Profiles:
+    """`members` are the rows of each segment, and `sample` is some prepared rows."""
+    sizes, owners, is_level = np.array(list(map(len, members))), preparation.owners, ~preparation.is_number
+    differences = means - np.average(means, axis=0, weights=sizes)
     effects = np.where(is_level, 2, 1) * differences  # an indicator's standard deviation is at most ½
 
     @cache
-    def measures_of(index: int) -> list[Measure]:
-        column = prepared.columns[index]
-        return measure_column(column, members, effects[:, column.features])
+    def measures_of(place: int) -> list[Measure]:
+        recipe, features = preparation.recipes[place], slice(*preparation.starts[place : place + 2])
+        return measure_column(recipe, table.get_column(recipe.name), members, effects[:, features])
 
     def measure_of(feature: int) -> Measure:
-        return measures_of(owners[feature])[feature - prepared.columns[owners[feature]].features.start]
+        return measures_of(owners[feature])[feature - preparation.starts[owners[feature]]]
 
-    sample, traits = prepared.matrix[:: -(-len(prepared.matrix) // 5000)], []
+    traits = []
     for number in range(len(sizes)):
         # What a segment has says more than what it lacks.
         strengths = np.where(is_level & (effects[number] < 0), 0.5, 1) * np.abs(effects[number])
         ranked = np.argsort(-strengths, kind="stable")[: 4 * _MOST_COLUMNS]
         traits.append(_traits(number, ranked, measure_of, sample, is_level))
-    shares, silhouettes = (sizes / sizes.sum()).tolist(), segmentation.cluster_silhouettes
-    segments = [
-        Segment(number, int(sizes[number]), shares[number], silhouettes[number], traits[number], name)
-        for number, name in enumerate(_names(traits))
-    ]
-
-    ranking = np.argsort(-np.bincount(owners, between), kind="stable")[:_MOST_COLUMNS]
-    return segments, [measure for index in ranking for measure in _most_telling(measures_of(index))]
+    between, total = (np.bincount(owners, parts) for parts in (sizes @ differences**2, sample.var(axis=0)))
+    ranking = np.argsort(-between / np.maximum(total, 0.25), kind="stable").tolist()
+    measures = [measure for place in ranking[:_MOST_COLUMNS] for measure in _most_telling(measures_of(place))]
+    return Profiles(_names(traits), traits, measures, ranking, differences)
 
 
 def _most_telling(measures: list[Measure]) -> list[Measure]:

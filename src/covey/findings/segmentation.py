@@ -1,96 +1,138 @@
-"""K-means on a prepared table, with the number of clusters chosen by silhouette."""
+"""From prepared rows to a verdict, a number of segments and their borders."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from covey import progress
+from covey.blocks import MemoryBlocks
 from covey.compute.rows import Array
-from covey.errors import InputError, TooFewRowsError
+from covey.findings.borders import Borders, Members, along
+from covey.findings.dimensions import Dimensions
+from covey.findings.encoding import Encoding, general_encoding, group_encoding
+from covey.findings.gaps import known_means
+from covey.findings.methods import MOST_STEPS, TreeCutter, clusterer_for, continuing
+from covey.findings.samples import Samples
+from covey.findings.settings import Settings
 from covey.kmeans import KMeans
-from covey.tables.preparation import Prepared
-from covey.validation import silhouette_samples
+from covey.kmeans.assignment import nearest_centres
+from covey.kmeans.lloyd import too_few_rows
+from covey.tables.preparation import Preparation
+from covey.validation.bootstrap import best_jaccard
+from covey.validation.choice import ChoiceOfK, counts_to_try, sample_rows, weigh_counts
+from covey.validation.clusterers import Clusterer, partitions
+from covey.validation.groups import natural_groups
 
-N_STARTS = 10
-MOST_TRIED = 10
-_MOST_ASKED = 50
-_FITTED_ROWS = 20_000
-_SCORED_ROWS = 5_000  # silhouettes take time quadratic in the rows
-_MOST_STEPS = 1000
-_CLEAR_LEAD = 0.01
-_BORDERLINE = 0.1  # a silhouette below this: the next cluster is at most a ninth farther than the row's own
+N_STARTS = 20
+MOST_TRIED = 8
+TREE_ROWS = 10_000
+_THE_SAME, _ROUGHLY_THE_SAME = 0.95, 0.85  # Jaccard indices of a segment with a natural group
+_MOST_PARTS, _ROWS_PER_PART = 8, 10
 
 
 @dataclass(frozen=True)
 class Segmentation:
-    kmeans: KMeans
-    was_asked: bool
-    silhouettes: dict[int, float]  # mean, by number of clusters
-    cluster_silhouettes: list[float | None]  # None for a cluster with no scored row
-    borderline_share: float
-    n_fitted: int  # rows on which each number of clusters was tried
-    n_scored: int  # rows behind the silhouettes
+    choice: ChoiceOfK
+    groups: Array  # the natural group of each searched row, or −1
+    encoding: Encoding
+    borders: Borders
+    clusterer: Clusterer  # how the segments would be found again in other rows
 
-    @property
-    def n_clusters(self) -> int:
-        return len(self.kmeans.cluster_centers_)
+    def usual_centres(self, searched: Array) -> Array:
+        """For each part, the mean of the natural group that it belongs to, or else of the whole table.
 
-    @property
-    def silhouette(self) -> float:
-        return self.silhouettes[self.n_clusters]
-
-    @property
-    def rivals(self) -> list[int]:
-        """Other numbers of clusters that score as well, or nearly."""
-        least = self.silhouette - _CLEAR_LEAD
-        return [k for k, score in self.silhouettes.items() if k != self.n_clusters and score > least]
+        Measured from the mean of a mere slice, the ordinary rows at its open end would seem unusual.
+        """
+        borders, n_groups = self.borders, self.choice.n_clusters
+        if borders.n_segments <= n_groups:
+            return borders.means
+        means = known_means(searched, self.groups, np.zeros((n_groups, searched.shape[1])))
+        return means[nearest_centres(MemoryBlocks(borders.centres), along(means, borders.axes))]
 
 
-def segment(prepared: Prepared, n_clusters: int | None, seed: int) -> Segmentation:
-    matrix = prepared.matrix
-    if len(matrix) < 3:
-        raise InputError(f"Segments need at least 3 rows, and the table has {len(matrix)}.")
-    if n_clusters is not None and not 2 <= n_clusters <= _MOST_ASKED:
-        raise InputError(f"The number of clusters must be from 2 to {_MOST_ASKED}, not {n_clusters}.")
-    generator = np.random.default_rng(seed)
-    fitted = _sample(generator, len(matrix), _FITTED_ROWS)
-    scored = _sample(generator, len(fitted), _SCORED_ROWS)
-    sample = np.ascontiguousarray(matrix[fitted])
-    scored_rows = sample[scored]
+def segment(
+    samples: Samples,
+    preparation: Preparation,
+    dimensions: Dimensions,
+    settings: Settings,
+    generator: np.random.Generator,
+) -> Segmentation:
+    rows, clusterer, asked = samples.capped, clusterer_for(settings.method, settings.seed), settings.n_clusters
+    if (n_distinct := len(np.unique(rows, axis=0))) < (asked or 2):
+        raise too_few_rows(asked or 2, n_distinct)
+    with progress.stage("Looking for natural groups"):
+        # Questions that were skipped together would pass for a group.
+        groups = natural_groups(samples.uncapped[:, preparation.is_number | preparation.is_level], settings.seed)
+    n_groups = int(groups.max()) + 1
 
-    models, silhouettes = {}, {}
-    for k in sorted({*range(2, min(MOST_TRIED, max(2, len(matrix) // 2)) + 1), n_clusters or 2}):
-        with progress.stage(f"Trying {k} segments"):
-            model = KMeans(k, n_init=N_STARTS, max_iter=_MOST_STEPS, random_state=seed)
-            try:
-                models[k] = model.fit(sample)
-            except TooFewRowsError:
-                if k != (n_clusters or 2):
-                    continue
-                # The sample may have missed rare rows. If the whole table has too few as well, this says so.
-                models[k] = model.fit(matrix)
-            silhouettes[k] = float(_widths(scored_rows, model.predict(scored_rows)).mean())
-    # Of scores that differ only by rounding, the fewest clusters win.
-    chosen = n_clusters or max(silhouettes, key=lambda k: round(silhouettes[k], 6))
+    encoding = general_encoding(settings.encoding, dimensions, preparation)
+    if settings.encoding == "auto" and n_groups > 1:
+        found = partitions(clusterer, along(rows, encoding.axes), [n_groups]).get(n_groups)
+        if not _follows(found, groups, _THE_SAME):
+            encoding = group_encoding(rows, groups, keep_rest=(asked or 0) > n_groups)
+    if settings.encoding == "auto" and len(np.unique(along(rows, encoding.axes), axis=0)) < (asked or n_groups):
+        encoding = Encoding("indicators", "numeric signal", None)
+    points = along(rows, encoding.axes)
+    with progress.stage("Comparing numbers of segments"):
+        counts = sorted({*counts_to_try(len(rows), MOST_TRIED, n_groups), asked or max(n_groups, 2)})
+        choice = weigh_counts(points, clusterer, counts, n_groups, generator, is_structured=dimensions.are_related)
 
-    with progress.stage(f"Assigning every row to {chosen} segments"):
-        kmeans = _continued(models[chosen].cluster_centers_, prepared)
-        if (np.diff(kmeans.cluster_sizes_) > 0).any():
-            kmeans = _continued(kmeans.cluster_centers_[np.argsort(-kmeans.cluster_sizes_, kind="stable")], prepared)
-        labels = kmeans.labels_[fitted[scored]]
-        widths = _widths(scored_rows, labels)
-    by_cluster = [float(widths[labels == c].mean()) if c in labels else None for c in range(chosen)]
-    borderline = float(np.mean(widths < _BORDERLINE))
-    return Segmentation(kmeans, n_clusters is not None, silhouettes, by_cluster, borderline, len(fitted), len(scored))
+    count = asked or choice.n_segments
+    with progress.stage(f"Forming {count} segments"):
+        segments, is_by_parts = np.arange(count), False
+        if isinstance(clusterer, TreeCutter):
+            parts = clusterer(points, count)
+        elif count == n_groups:
+            clusterer = continuing(known_means(points, groups, np.zeros((count, points.shape[1]))), segments)
+            parts = clusterer(points, count)
+            if is_by_parts := not _follows(parts, groups, _ROUGHLY_THE_SAME):
+                parts, segments = _parts_of(points, groups, settings.seed)
+        else:
+            clusterer = KMeans(count, n_init=N_STARTS, max_iter=MOST_STEPS, random_state=settings.seed)
+            parts = clusterer.fit_predict(points)
+            clusterer.set_params(n_init=N_STARTS // 4)
+        borders = _borders(rows, parts, np.zeros((len(segments), rows.shape[1])), segments, encoding.axes)
+        if is_by_parts:
+            clusterer = continuing(borders.centres, segments)
+        else:
+            borders = _carried_on(borders, preparation.capped(samples.fitted), clusterer, generator)
+    return Segmentation(choice, groups, encoding, borders, clusterer)
 
 
-def _sample(generator: np.random.Generator, n_rows: int, most: int) -> Array:
-    return np.arange(n_rows) if n_rows <= most else np.sort(generator.choice(n_rows, most, replace=False))
+def _follows(labels: Array | None, groups: Array, least: float) -> bool:
+    is_in, numbers = groups >= 0, np.arange(groups.max() + 1)
+    return labels is not None and bool(best_jaccard(groups[is_in], labels[is_in], numbers).min() >= least)
 
 
-def _widths(rows: Array, labels: Array) -> Array:
-    return silhouette_samples(rows, labels) if np.ptp(labels) else np.zeros(len(labels))
+def _parts_of(points: Array, groups: Array, seed: int) -> tuple[Array, Array]:
+    """One centre each cannot mark out groups that differ much in shape, so each gets several."""
+    parts, segments = np.full(len(points), -1), list[int]()
+    for number in range(groups.max() + 1):
+        own = points[groups == number]
+        count = max(1, min(_MOST_PARTS, len(np.unique(own, axis=0)) // _ROWS_PER_PART))
+        parts[groups == number] = len(segments) + KMeans(count, n_init=3, random_state=seed).fit_predict(own)
+        segments += [number] * count
+    return parts, np.array(segments)
 
 
-def _continued(centres: Array, prepared: Prepared) -> KMeans:
-    return KMeans(len(centres), init=centres, max_iter=_MOST_STEPS).fit(prepared.frame)
+def _borders(rows: Array, parts: Array, fallback: Array, segments: Array, axes: Array | None) -> Borders:
+    means = known_means(rows, parts, fallback)
+    variances = known_means(np.square(rows - means[parts]), np.minimum(parts, 0), np.zeros((1, rows.shape[1])))[0]
+    return Borders(means, segments, variances, axes)
+
+
+def _carried_on(borders: Borders, rows: Array, clusterer: Clusterer, generator: np.random.Generator) -> Borders:
+    """From the searched rows with their stand-ins to more rows, with their gaps."""
+    count, segments, axes = borders.n_segments, borders.segments, borders.axes
+    if isinstance(clusterer, TreeCutter):
+        rows = rows[sample_rows(rows.shape, TREE_ROWS, generator, rows.size)]
+        filled = borders.place(rows).filled
+        points = along(filled, axes)
+        parts = clusterer(points, count)
+        borders = _borders(rows, parts, known_means(filled, parts, borders.means), segments, axes)
+        return replace(borders, members=Members(points, parts))
+    # Gaps take their segment's mean, which then moves a little.
+    for _ in range(3 if np.isnan(rows).any() else 1):
+        parts = continuing(borders.centres, segments)(along(borders.place(rows).filled, axes), count)
+        borders = _borders(rows, parts, borders.means, segments, axes)
+    return borders

@@ -1,99 +1,187 @@
 """The findings in plain words. The terminal, JSON and the report all use these sentences."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from covey.findings.segmentation import MOST_TRIED, Segmentation
-from covey.tables.preparation import CAP, Levels, Prepared, PreparedColumn
-from covey.tables.roles import Role
+from covey.findings.chain import Findings
+from covey.findings.target import Estimate, Target
+from covey.findings.trust import FEW_ROWS
 from covey.text import counted, format_number, listed, percent
 
-_FEW_ROWS = 10
+_SHORT_TABLE = 100
+_CLEAR_GAIN = 0.05
+_NEARLY_ALL = 0.85
 
 
-class ColumnFacts(NamedTuple):
-    name: str
-    role: str
-    n_missing: int
-    treatment: str
+def headline(findings: Findings) -> str:
+    choice, count = findings.segmentation.choice, len(findings.sizes)
+    if choice.verdict == "none":
+        return "No reliable segments"
+    if choice.verdict == "continuum":
+        return f"No natural groups: {count} slices of a continuum"
+    if _are_the_groups(findings):
+        return f"{count} natural groups"
+    return f"{count} segments of a table with {choice.n_clusters} natural groups"
 
 
-def separation(silhouette: float) -> str:
-    """A mean silhouette in plain words, with Kaufman and Rousseeuw's cut-offs."""
-    return "well separated" if silhouette > 0.5 else "partly separated" if silhouette > 0.25 else "overlapping"
+def assessment(findings: Findings) -> str:
+    choice, count, trust = findings.segmentation.choice, len(findings.sizes), findings.trust
+    borderline = float(np.average(trust.borderline, weights=findings.sizes))
+    near = f"{percent(borderline)} of the rows lie" if borderline else "no row lies"
+    if choice.verdict == "none":
+        cause = "no way of dividing them holds up when other rows are drawn"
+        cause = cause if findings.dimensions.are_related else "the columns have next to nothing to do with one another"
+        return (
+            f"The rows form no groups, and {cause}. The {count} segments here are one cut among many that would do "
+            "as well, so do not base decisions on them."
+        )
+    if choice.verdict == "continuum":
+        return (
+            "The rows vary gradually, with no gaps between them. Like clothing sizes, the segments are a useful way to "
+            f"divide them, but their borders are a convention: {near} close to one."
+        )
+    if _are_the_groups(findings):
+        return f"The rows fall into {count} groups with real gaps between them, and {near} close to a border."
+    cause = f"{count} segments were asked for" if count != choice.n_clusters else "this method does not follow them"
+    others = [str(number) for number in np.flatnonzero(~trust.is_group)]
+    rest = f" {_segments(others, 'is', 'are')} not the same as one of those groups." if others else ""
+    return f"The rows fall into {choice.n_clusters} groups with real gaps between them, but {cause}.{rest}"
 
 
-def assessment(segmentation: Segmentation) -> str:
-    word = separation(segmentation.silhouette)
-    advice = " Read them as convenient slices, not as distinct groups." if word == "overlapping" else ""
+def reason_for_count(findings: Findings) -> str:
+    choice, count = findings.segmentation.choice, len(findings.sizes)
+    if choice.has_groups:
+        own = (
+            f"A search from many angles found {choice.n_clusters} groups: the rows thin out between every two of them, "
+            "and within none of them."
+        )
+    elif choice.verdict == "continuum":
+        own = (
+            "A search from many angles found no place where the rows thin out, so no number is the true one. "
+            f"Of those that give stable segments of a useful size, {choice.n_segments} separates the rows best"
+        )
+        own += "." if choice.n_segments == 2 else ", leaving aside a plain split into high and low."
+    else:
+        own = (
+            "A search from many angles found no place where the rows thin out, and no number of segments stands out. "
+            f"{choice.n_segments} is merely the best of a poor choice."
+        )
+    sentences = [f"{count} segments were asked for."] * (findings.settings.n_clusters is not None) + [own]
+    if (other := choice.runner_up(count)) is not None and count in choice.ks:
+        ours, theirs = (int(np.searchsorted(choice.ks, k)) for k in (count, other))
+        sentences.append(
+            f"The runner-up is {other}, with a separation score of {choice.silhouettes[theirs]:z.2f} against "
+            f"{choice.silhouettes[ours]:z.2f}."
+        )
+        if choice.has_groups and count == choice.n_clusters and choice.silhouettes[theirs] > choice.silhouettes[ours]:
+            fault = "merge groups that have a gap between them" if other < count else "cut where there is no gap"
+            sentences.append(f"It scores higher, but it would {fault}.")
+    return " ".join(sentences)
+
+
+def distance(findings: Findings) -> str:
+    """How the columns were weighed."""
+    encoding, has_levels = findings.segmentation.encoding, findings.model.preparation.is_level.any()
+    if encoding.kind == "indicators":
+        return f"Each number counts in standard deviations{', and each level as a yes or no' * bool(has_levels)}."
+    assert encoding.axes is not None
+    if encoding.kind == "groups":
+        return (
+            "Other variation would have blurred the groups, so rows were compared along the directions that best "
+            "separate them."
+        )
+    why = {
+        "asked": "As asked",
+        "wide": "The table is wide, so",
+        "categorical signal": "The pattern lies mainly in the categories, so",
+    }
     return (
-        f"The segments are {word}: they score {segmentation.silhouette:z.2f} on a scale from 0 to 1, and "
-        f"{percent(segmentation.borderline_share)} of the rows lie about as close to another segment as to their own."
-        f"{advice}"
+        f"{why[encoding.reason]} rows were compared on the {counted(encoding.axes.shape[1], 'main dimension')}"
+        f"{' of FAMD' * bool(has_levels)}, which leaves out the noise."
     )
 
 
-def choice(segmentation: Segmentation) -> str:
-    scores, chosen = segmentation.silhouettes, segmentation.n_clusters
-    best = max(scores, key=scores.__getitem__)
-    if segmentation.was_asked:
-        comparison = "No other number scores higher" if best == chosen else f"{best} would score {scores[best]:z.2f}"
-        return f"{chosen} segments were asked for, and they score {scores[chosen]:z.2f}. {comparison}."
-    if len(scores) == 1:
-        return f"The table has too few different rows to try more than {chosen} segments."
-    runner_up = max((k for k in scores if k != chosen), key=scores.__getitem__)
+def on_target(target: Target) -> str:
+    if not target.is_beyond_chance:
+        return f"{target.name} does not differ between the segments by more than chance would explain."
+    spread = (
+        f"The segments account for {percent(target.explained)} of the variation in {target.name}, "
+        "which had no part in forming them."
+    )
+    if not target.is_numeric:
+        guessed = max(line.overall.value for line in target.lines)
+        if target.predicted < guessed + _CLEAR_GAIN:
+            return spread
+        return (
+            f"{target.name} had no part in forming the segments, yet a row's segment predicts it for "
+            f"{percent(target.predicted)} of the rows, against {percent(guessed)} for the best blind guess."
+        )
+    means = {number: mean for number, mean in enumerate(target.lines[0].by_segment) if mean}
+    low, high = (pick(means, key=lambda number: means[number].value) for pick in (min, max))
+    ends = [f"{figure(target, means[number].value)} in segment {number}" for number in (low, high)]
+    return f"{spread} Its mean runs from {ends[0]} to {ends[1]}."
+
+
+def figure(target: Target, value: float) -> str:
+    """With enough digits to show how the segments differ."""
+    if not target.is_numeric:
+        return percent(value)
+    overall = target.lines[0].overall
+    reach = (overall.high or overall.value) - overall.value
+    digits = int(np.clip(np.ceil(np.log10(abs(overall.value) / reach)) + 1, 3, 15)) if reach and overall.value else 3
+    return format_number(value, digits)
+
+
+def interval(target: Target, estimate: Estimate) -> str:
     return (
-        f"Of {min(scores)} to {max(scores)} segments, {chosen} score highest, at {scores[chosen]:z.2f}. "
-        f"The runner-up is {runner_up}, at {scores[runner_up]:z.2f}."
+        ""
+        if estimate.low is None or estimate.high is None
+        else f"{figure(target, estimate.low)} to {figure(target, estimate.high)}"
     )
 
 
-def cautions(roles: dict[str, Role], prepared: Prepared, segmentation: Segmentation) -> list[str]:
-    notes = ["Any table can be cut into segments. This analysis does not test whether they are natural groups."]
-    if not segmentation.was_asked and segmentation.rivals:
-        rivals = listed([str(k) for k in segmentation.rivals], MOST_TRIED)
-        opening = "No number of segments stands out: " if len(segmentation.rivals) > 1 else ""
-        notes.append(f"{opening}{rivals} segments would fit about as well.")
-    if not segmentation.was_asked and segmentation.n_clusters == MOST_TRIED:
-        notes.append(f"{MOST_TRIED} is the largest number of segments that was tried; there may be more.")
-    if small := [str(number) for number, size in enumerate(segmentation.kmeans.cluster_sizes_) if size < _FEW_ROWS]:
-        which = f"Segment {small[0]} has" if len(small) == 1 else f"Segments {listed(small)} have"
-        notes.append(f"{which} fewer than {_FEW_ROWS} rows, too few to generalise from.")
-    if unused := [f"{name} ({role.reason})" for name, role in roles.items() if role.reason]:
+def cautions(findings: Findings) -> list[str]:
+    choice, trust, unusual, notes = findings.segmentation.choice, findings.trust, findings.unusual, []
+    if shaky := [str(number) for number, word in enumerate(trust.words) if word in ("uncertain", "unreliable")]:
+        notes.append(f"{_segments(shaky, 'changes', 'change')} a good deal when other rows are drawn.")
+    if _are_the_groups(findings) and (rough := [str(number) for number in np.flatnonzero(~trust.is_group)]):
+        notes.append(f"{_segments(rough, 'follows its', 'follow their')} natural group only roughly.")
+    if small := [str(number) for number, size in enumerate(findings.sizes) if size < FEW_ROWS]:
+        notes.append(f"{_segments(small, 'has', 'have')} fewer than {FEW_ROWS} rows, too few to generalise from.")
+    if not choice.has_groups and findings.table.height < _SHORT_TABLE:
+        notes.append(f"In only {findings.table.height} rows, groups would show only if they lay far apart.")
+    if unusual.n_far:
+        note = (
+            f"{counted(unusual.n_far, 'row')} fit{'s' * (unusual.n_far == 1)} no segment well, and should be checked."
+        )
+        for niche in unusual.niches[:1]:
+            note += f" {'At least ' * unusual.is_partial}{niche.count:,} have an unusually "
+            note += f"{'high' if niche.is_above else 'low'} {niche.column}: a niche, or a shared error."
+        notes.append(note)
+    if unused := [
+        f"{name} ({role.reason})" for name, role in findings.roles.items() if role.reason and not role.is_asked
+    ]:
         notes.append(f"Not used to form the segments: {listed(unused)}.")
-    if wild := [f"{format_number(c.wildest)} in {c.source.name}" for c in prepared.columns if c.wildest is not None]:
-        notes.append(f"Extreme values were capped, and may be errors or codes for missing: {listed(wild, 3)}.")
-    return notes + _on_gaps(prepared)
+    return notes + _on_gaps(findings)
 
 
-def _on_gaps(prepared: Prepared) -> list[str]:
-    gappy = [column.source for column in prepared.columns if column.source.has_nulls()]
+def _are_the_groups(findings: Findings) -> bool:
+    is_as_many = len(findings.sizes) == findings.segmentation.choice.n_clusters
+    return is_as_many and bool(np.average(findings.trust.is_group, weights=findings.sizes) >= _NEARLY_ALL)
+
+
+def _on_gaps(findings: Findings) -> list[str]:
+    gappy = [column for column in findings.columns if column.n_missing and findings.roles[column.name].is_used]
     if not gappy:
         return []
-    worst, by_row = max(gappy, key=lambda source: source.null_count()), np.zeros(len(gappy[0]), np.int32)
-    for source in gappy:
-        by_row += source.alias("").is_null().to_numpy()
-    notes = [
-        f"{counted(int(by_row.sum()), 'missing cell')}, most in {worst.name} "
-        f"({percent(worst.null_count() / len(worst))} of that column). "
-        "Missing numbers took the median; no row was dropped."
-    ]
-    if n_thin := int(np.count_nonzero(by_row > len(prepared.columns) / 2)):
-        notes.append(f"For {counted(n_thin, 'row')} with most values missing, the segment is little more than a guess.")
-    return notes
+    worst, count = max(gappy, key=lambda column: column.n_missing), sum(column.n_missing for column in gappy)
+    note = (
+        f"{counted(count, 'missing cell')}, {'most' if len(gappy) > 1 else 'all'} in {worst.name} "
+        f"({percent(worst.n_missing / findings.table.height)} of that column). No row was dropped."
+    )
+    if n_thin := int(findings.placed.is_thin.sum()):
+        note += f" For {counted(n_thin, 'row')} with most values missing, the segment is little more than a guess."
+    return [note]
 
 
-def treatment(column: PreparedColumn) -> str:
-    recipe, has_gaps = column.recipe, column.source.has_nulls()
-    if isinstance(recipe, Levels):
-        steps = [counted(sum(level is not None for level in recipe.common), "level")]
-        steps += ["missing counts as a level of its own"] * (None in recipe.common)
-        pooled = f"{counted(recipe.n_pooled, 'rare value')} pooled as (other)"
-        steps += [pooled + ", missing among them" * (has_gaps and None not in recipe.common)] * (recipe.n_pooled > 0)
-    else:
-        steps = [f"gaps filled with the median, {format_number(recipe.fill)}"] * has_gaps
-        steps += ["logarithm taken, because it is skewed"] * (recipe.log_unit is not None)
-        steps += ["standardised"]
-        steps += [f"{counted(column.n_capped, 'value')} capped at {CAP} standard deviations"] * (column.n_capped > 0)
-    return "; ".join(steps)
+def _segments(numbers: list[str], singular: str, plural: str) -> str:
+    return f"Segment {numbers[0]} {singular}" if len(numbers) == 1 else f"Segments {listed(numbers, 12)} {plural}"

@@ -1,13 +1,18 @@
 """The findings in a few lines of plain text."""
 
+from covey.findings import statements
 from covey.findings.chain import Findings
 from covey.text import counted, percent, printable
 
 
 def digest(findings: Findings, title: str) -> str:
-    lines = [f"{title}: {counted(findings.table.height, 'row')} in {len(findings.segments)} segments", ""]
-    sizes = [counted(segment.size, "row") for segment in findings.segments]
-    for segment, size in zip(findings.segments, sizes, strict=True):
-        lines.append(f"{segment.number:>3}  {size:>{max(map(len, sizes))}} {percent(segment.share):>4}  {segment.name}")
-    lines += ["", findings.assessment, *(f"- {caution}" for caution in findings.cautions)]
+    n_rows, words = findings.table.height, findings.trust.words
+    lines = [f"{statements.headline(findings)} ({title}, {counted(n_rows, 'row')})", ""]
+    sizes = [counted(size, "row") for size in findings.sizes]
+    for number, name in enumerate(findings.profiles.names):
+        size = f"{sizes[number]:>{max(map(len, sizes))}} {percent(findings.sizes[number] / n_rows):>4}"
+        lines.append(f"{number:>3}  {size}  {words[number]:<{max(map(len, words))}}  {name}")
+    lines += ["", statements.assessment(findings)]
+    lines += [statements.on_target(findings.target)] if findings.target else []
+    lines += [f"- {caution}" for caution in statements.cautions(findings)]
     return "\n".join(map(printable, lines))

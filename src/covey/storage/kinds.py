@@ -23,6 +23,10 @@ KINDS = {
     "tree": Kind("covey.hierarchy.tree:Tree", "covey.storage.trees:SavedTree"),
     "agglomerative": Kind("covey.hierarchy.estimators:AgglomerativeClustering", "covey.storage.trees:SavedCut"),
     "divisive": Kind("covey.hierarchy.estimators:DivisiveClustering", "covey.storage.trees:SavedCut"),
+    "gap_statistic": Kind("covey.validation.gap:GapStatistic"),
+    "stability": Kind("covey.validation.bootstrap:Stability"),
+    "choice_of_k": Kind("covey.validation.choice:ChoiceOfK"),
+    "segments": Kind("covey.findings.model:SegmentModel"),
 }
 
 

@@ -93,7 +93,7 @@ class _DelimitedFile:
         ):
             return None
         # Polars would parse a postcode such as 01234 as an integer, and 1.234 as a fraction whatever the mark.
-        unsafe = {
+        unsafe: dict[type[pl.DataType], bool] = {
             pl.Int64: pl.Int64 in types.values() and _may_have_leading_zero(block),
             pl.Float64: self.decimal == "," and (self.separator == "," or b"." in block),
         }

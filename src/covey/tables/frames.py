@@ -66,6 +66,11 @@ def as_levels(column: pl.Series) -> pl.Series:
     return column.alias("").cast(pl.Categorical).alias(column.name)
 
 
+def taken(column: pl.Series, rows: Any) -> pl.Series:
+    """Some cells of a column. Polars' own methods take a name such as * or ^a$ for a pattern."""
+    return column.alias("").gather(rows).alias(column.name)
+
+
 def require_columns(frame: pl.DataFrame, names: list[str]) -> None:
     if unknown := [name for name in names if name not in frame.schema]:
         alike_first = sorted(frame.columns, key=lambda name: name.casefold() != str(unknown[0]).casefold())

@@ -4,7 +4,8 @@ import math
 import os
 import re
 from collections.abc import Sequence
-from typing import IO
+from dataclasses import dataclass
+from typing import IO, Any, Self
 
 import polars as pl
 
@@ -14,6 +15,25 @@ from covey.tables.columns import RawTable, typed_columns
 from covey.tables.delimited import delimited_table
 from covey.tables.sources import Source, opened
 from covey.tables.workbook_checks import WORKBOOK_MARKS
+from covey.text import as_texts
+
+
+@dataclass(frozen=True)
+class Reading:
+    """The options of `read_table` that describe a kind of file, not one file."""
+
+    decimal: str | None
+    missing: list[str]
+    text: list[str]
+    header: bool | None
+
+    def __post_init__(self) -> None:
+        if self.decimal not in (None, ".", ","):
+            raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
+
+    @classmethod
+    def of(cls, decimal: str | None = None, missing: Any = (), text: Any = (), header: bool | None = None) -> Self:
+        return cls(decimal, [word.strip() for word in as_texts(missing)], as_texts(text), header)
 
 
 def read_table(
@@ -31,26 +51,32 @@ def read_table(
     `missing` lists more words that mean a missing value. `text` names columns to keep as text. `header` says whether
     the file has column names. `sheet` names a sheet of a workbook. Only `text` applies to Parquet.
     """
-    if decimal not in (None, ".", ","):
-        raise InputError(f"--decimal must be '.' or ',', not {decimal!r}.")
-    missing = [missing] if isinstance(missing, str) else missing
-    text = [text] if isinstance(text, str) else text
-    conventions = Conventions(decimal, [word.strip() for word in missing], frozenset(text))
+    return read_as(path, Reading.of(decimal, missing, text, header), sheet)
+
+
+def read_as(
+    path: str | os.PathLike[str] | IO[bytes], given: Reading, sheet: str | None, usual: Reading | None = None
+) -> pl.DataFrame:
+    """The `usual` options are those of an earlier file. They hold where they apply, and `given` does not differ."""
+    usual = usual or given
+    missing, text = [*given.missing, *usual.missing], given.text
+    conventions = Conventions(given.decimal or usual.decimal, missing, frozenset([*text, *usual.text]))
+    header = usual.header if given.header is None else given.header
     with opened(path) as source:
         start = source.file.read(8)
         source.file.seek(0)
         if start.startswith(WORKBOOK_MARKS):
             from covey.tables.workbook import workbook_table  # Only workbooks pay for loading fastexcel.
 
-            table = _typed(workbook_table(source, sheet, header, conventions))
+            table = _typed(workbook_table(source, sheet, header, conventions), text)
         elif sheet is not None:
             raise InputError(f"--sheet is for workbooks, and {source.name} is not one.")
         elif source.name.lower().endswith(".parquet") or re.match(b"PAR1[\x00-\x08\x0e-\x1f]", start):
-            if decimal or missing or header is not None:
+            if given.decimal or given.missing or given.header is not None:
                 raise InputError("--decimal, --missing and --header do not apply to Parquet, which has its own types.")
             table = _read_parquet(source, text)
         else:
-            table = _typed(delimited_table(source, header, conventions))
+            table = _typed(delimited_table(source, header, conventions), text)
     if table.is_empty():
         raise InputError(f"{source.name} has no data rows.")
     return table
@@ -70,8 +96,8 @@ def _read_parquet(source: Source, text: Sequence[str]) -> pl.DataFrame:
         raise InputError("--text names a Parquet column whose type has no text form.") from error
 
 
-def _typed(raw: RawTable) -> pl.DataFrame:
-    _check_names(list(raw.conventions.text), raw.layout.names)
+def _typed(raw: RawTable, text: Sequence[str]) -> pl.DataFrame:
+    _check_names(text, raw.layout.names)
     table = pl.DataFrame(typed_columns(raw))
     _check_no_totals(table)
     return table

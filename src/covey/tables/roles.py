@@ -1,14 +1,15 @@
 """What each column is for: a number, a category, an identifier, or nothing that the analysis can use."""
 
 import re
-from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from covey.errors import InputError
 from covey.tables.cells import NUMBER
+from covey.tables.choices import Choices, option_name
 from covey.tables.frames import as_floats, require_columns, require_numbers
 
 RARE_SHARE = 0.01  # levels below it are pooled
@@ -23,7 +24,7 @@ _CODE_NAME = re.compile(
     r"|(zip|post|postal)?code|zip|postal|phone|sku|ssn))"
 )
 _SERIAL_NAME = re.compile(r"(.+ )?(no|nr|num|number|key|index|name|#)")
-_OWN_RESULT = re.compile(r"cluster|PC\d+")
+_OWN_RESULT = re.compile(r"cluster|outlier|margin|fits_nothing|PC\d+")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = (
     r"(?i)^(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}"
@@ -32,23 +33,36 @@ _DATE = (
 
 
 class Role(NamedTuple):
-    kind: Literal["numeric", "categorical", "id", "ignored"]
+    kind: Literal["numeric", "categorical", "id", "target", "ignored"]
     reason: str = ""  # why a column is left out
+    is_asked: bool = False
+
+    @property
+    def is_used(self) -> bool:
+        return self.kind in ("numeric", "categorical")
 
 
-def column_roles(
-    frame: pl.DataFrame, *, ids: Sequence[str] = (), ignore: Sequence[str] = (), numeric: Sequence[str] = ()
-) -> dict[str, Role]:
+def column_roles(frame: pl.DataFrame, choices: Choices) -> dict[str, Role]:
     """The caller's choices, and a guess for every other column."""
-    require_columns(frame, [*ids, *ignore, *numeric])
-    require_numbers(frame, numeric)
+    require_columns(frame, choices.names)
+    require_numbers(frame, choices.numeric)
     chosen = {}
-    if {"cluster", "PC1"} <= set(frame.columns):
+    if "cluster" in frame.schema and ("PC1" in frame.schema or "fits_nothing" in frame.schema):
         chosen = dict.fromkeys(filter(_OWN_RESULT.fullmatch, frame.columns), Role("ignored", "an earlier result"))
-    chosen |= dict.fromkeys(numeric, Role("numeric"))
-    chosen |= dict.fromkeys(ids, Role("id", "an identifier, as asked"))
-    chosen |= dict.fromkeys(ignore, Role("ignored", "as asked"))
-    return {column.name: chosen.get(column.name) or role_of(column) for column in frame}
+    chosen |= dict.fromkeys(choices.numeric, Role("numeric", "", True))
+    chosen |= dict.fromkeys(choices.categorical, Role("categorical", "", True))
+    chosen |= dict.fromkeys(choices.ids, Role("id", "an identifier, as asked", True))
+    chosen |= dict.fromkeys(choices.ignore, Role("ignored", "as asked", True))
+    chosen |= dict.fromkeys(choices.target, Role("target", "the target", True))
+    roles = {column.name: chosen.get(column.name) or role_of(column) for column in frame}
+    for argument in "log", "no_log", "no_cap", "fill", "no_pool":
+        kind = "categorical" if argument == "no_pool" else "numeric"
+        if others := [name for name in getattr(choices, argument) if roles[name].kind != kind]:
+            raise InputError(
+                f"{option_name(argument)} is for {kind} columns, and the role of {others[0]!r} is "
+                f"{roles[others[0]].kind}; --{kind} changes that."
+            )
+    return roles
 
 
 def role_of(column: pl.Series) -> Role:

@@ -1,12 +1,14 @@
 """Writing files whole or not at all, and CSV that is safe to open in a spreadsheet."""
 
+import codecs
 import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import IO
 
 import polars as pl
 
@@ -38,31 +40,50 @@ def require_other_file(output: Path, source: Path | None) -> None:
 @contextmanager
 def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
     """Yield a temporary sibling of `path`, and move it onto `path` if the block succeeds."""
-    path = writable_path(path)
-    # Not tempfile, whose files only their owner may read. The suffix stays for writers that choose a format by it.
-    temporary = path.with_name(f".covey-{secrets.token_hex(8)}{path.suffix}")
-    try:
-        if path.exists():  # a private file stays private
-            temporary.touch()
-            shutil.copymode(path, temporary)
+    with replacing_all([path]) as (temporary,):
         yield temporary
-        temporary.replace(path)
+
+
+@contextmanager
+def replacing_all(paths: Sequence[str | os.PathLike[str]]) -> Iterator[list[Path]]:
+    """The same for files that belong together: none is moved before all are written."""
+    places = [writable_path(path) for path in paths]
+    # Not tempfile, whose files only their owner may read. The suffix stays for writers that choose a format by it.
+    temporaries = [place.with_name(f".covey-{secrets.token_hex(8)}{place.suffix}") for place in places]
+    pairs = list(zip(temporaries, places, strict=True))
+    try:
+        for temporary, place in pairs:
+            if place.exists():  # a private file stays private
+                temporary.touch()
+                shutil.copymode(place, temporary)
+        yield temporaries
+        # The stack goes on past an interruption, which would otherwise leave old files beside new ones.
+        with ExitStack() as moves:
+            for temporary, place in pairs:
+                moves.callback(os.replace, temporary, place)
     finally:
-        temporary.unlink(missing_ok=True)
+        for temporary in temporaries:
+            temporary.unlink(missing_ok=True)
 
 
 def write_csv(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write UTF-8 CSV in which text that a spreadsheet would run as a formula is led by an apostrophe."""
+    with replacing(path) as temporary, temporary.open("wb") as file:
+        # Without the byte-order mark, Excel reads the file in the system's legacy code page.
+        file.write(codecs.BOM_UTF8)
+        send_csv(frame, file)
+
+
+def send_csv(frame: pl.DataFrame, file: IO[bytes]) -> None:
+    """The same to an open file, without a byte-order mark."""
     # Names are written as a row of their own, because defusing could make two of them equal.
     names = _defused(pl.Series(frame.columns, dtype=pl.String))
     header = ",".join('"' + name.replace('"', '""') + '"' if set(name) & set(',"\r\n') else name for name in names)
     body = pl.DataFrame([_writable(column.alias("")).alias(str(position)) for position, column in enumerate(frame)])
-    with replacing(path) as temporary, temporary.open("wb") as file:
-        # Without the byte-order mark, Excel reads the file in the system's legacy code page.
-        file.write(f"{header}\n".encode("utf-8-sig"))
-        file.flush()
-        # A lone missing value would be a blank line, which readers skip.
-        body.write_csv(file, include_header=False, null_value='""' if frame.width == 1 else "")
+    file.write(f"{header}\n".encode())
+    file.flush()
+    # A lone missing value would be a blank line, which readers skip.
+    body.write_csv(file, include_header=False, null_value='""' if frame.width == 1 else "")
 
 
 def _writable(column: pl.Series) -> pl.Series:

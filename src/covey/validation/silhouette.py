@@ -1,5 +1,6 @@
 """Exact Euclidean silhouettes, in memory that is linear in the number of rows."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,8 +13,8 @@ from covey.compute.rows import Array, Rows
 from covey.compute.tile import Targets, Tile, as_targets, new_tile, pack
 from covey.compute.vector import load, store
 from covey.errors import InputError
-from covey.tables.arrays import as_matrix
 from covey.text import counted
+from covey.validation.dispersion import finite_matrix
 
 _TARGETS_AT_ONCE = 1024
 _ROWS_AT_ONCE = 256
@@ -24,34 +25,45 @@ def silhouette_samples(X: Any, labels: Any, *, n_jobs: int | None = None) -> Arr
 
     a is the row's mean distance to the others in its cluster, and b that to the rows of the nearest other cluster.
     """
-    matrix, names = as_matrix(X)
+    matrix = finite_matrix(X)
     clusters, sizes = _numbered(labels, len(matrix))
-    MemoryBlocks(matrix, names=names).require_finite(matrix)
-    parts = [slice(first, first + _TARGETS_AT_ONCE) for first in range(0, len(matrix), _TARGETS_AT_ONCE)]
-    targets = [(as_targets(matrix[part], np.float64), clusters[part]) for part in parts]
-    widths = np.empty(len(matrix))
-
-    def fill(block: Block) -> None:
-        tile = new_tile(targets[0][0])
-        for first in range(0, block.rows.n_rows, _ROWS_AT_ONCE):
-            chosen = block.every_row[first : first + _ROWS_AT_ONCE]
-            sums = np.zeros((len(sizes), _ROWS_AT_ONCE))
-            for some_targets, their_clusters in targets:
-                _add_distances(block.rows, chosen, some_targets, their_clusters, tile, sums)
-            rows = chosen + block.span.start
-            widths[rows] = _widths(sums[:, : len(rows)], clusters[rows], sizes)
-
-    # Each row meets every row, but leaves only one number behind.
-    blocks = MemoryBlocks(matrix, width=len(matrix), summary_lines=1, n_jobs=n_jobs)
-    with np.errstate(invalid="ignore"):
-        blocks.map(fill)
-    blocks.require_finite(widths)
-    return widths
+    return _from_distance_sums(matrix, clusters, lambda sums, own: _widths(sums, own, sizes), n_jobs)
 
 
 def silhouette_score(X: Any, labels: Any, *, n_jobs: int | None = None) -> float:
     """The mean of `silhouette_samples`: near 1 for clusters that lie far apart, near 0 for ones that overlap."""
     return float(silhouette_samples(X, labels, n_jobs=n_jobs).mean())
+
+
+def sum_of_distances(matrix: Array) -> float:
+    """Over the pairs of rows."""
+    return float(_from_distance_sums(matrix, np.zeros(len(matrix), np.intp), lambda sums, _: sums[0], None).sum() / 2)
+
+
+def _from_distance_sums(
+    matrix: Array, clusters: Array, finish: Callable[[Array, Array], Array], n_jobs: int | None
+) -> Array:
+    """One number per row. `finish` gets some rows' summed distances to each cluster, and their own clusters."""
+    parts = [slice(first, first + _TARGETS_AT_ONCE) for first in range(0, len(matrix), _TARGETS_AT_ONCE)]
+    targets = [(as_targets(matrix[part], np.float64), clusters[part]) for part in parts]
+    results, n_clusters = np.empty(len(matrix)), clusters.max() + 1
+
+    def fill(block: Block) -> None:
+        tile = new_tile(targets[0][0])
+        for first in range(0, block.rows.n_rows, _ROWS_AT_ONCE):
+            chosen = block.every_row[first : first + _ROWS_AT_ONCE]
+            sums = np.zeros((n_clusters, _ROWS_AT_ONCE))
+            for some_targets, their_clusters in targets:
+                _add_distances(block.rows, chosen, some_targets, their_clusters, tile, sums)
+            rows = chosen + block.span.start
+            results[rows] = finish(sums[:, : len(rows)], clusters[rows])
+
+    # Each row meets every row, but leaves only one number behind.
+    blocks = MemoryBlocks(matrix, width=len(matrix), summary_lines=1, n_jobs=n_jobs)
+    with np.errstate(invalid="ignore"):
+        blocks.map(fill)
+    blocks.require_finite(results)
+    return results
 
 
 def _numbered(labels: Any, n_rows: int) -> tuple[Array, Array]:

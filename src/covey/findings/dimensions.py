@@ -1,0 +1,89 @@
+"""The main dimensions of a prepared table: PCA of its numbers, and with categories, FAMD's weighted PCA."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from covey.compute.rows import Array
+from covey.decomposition import FAMD, PCA
+from covey.decomposition.parallel import ParallelAnalysis
+from covey.tables.frames import as_levels, taken
+from covey.tables.preparation import Levels, Preparation
+from covey.validation.references import against_shuffled, are_related, famd_weights
+
+_MOST_COMPONENTS, _MOST_SCORES, _MOST_LOADINGS = 30, 5, 5
+_MOST_MAPPED_FEATURES = 400
+
+
+@dataclass(frozen=True)
+class Dimensions:
+    weights: Array  # by feature
+    pca: PCA  # of the weighted features
+    chance: ParallelAnalysis
+    are_related: bool
+
+    @property
+    def n_real(self) -> int:
+        """How many stand out from the noise."""
+        return self.chance.n_components
+
+    def axes(self, count: int) -> Array:
+        """Features × components, for rows that are not weighted."""
+        return self.weights[:, None] * self.pca.components_[:count].T
+
+    def scores(self, rows: Array) -> Array:
+        return rows @ self.axes(_MOST_SCORES) - self.pca.components_[:_MOST_SCORES] @ self.pca.mean_
+
+    def weighted(self, rows: Array, names: list[str]) -> pl.DataFrame:
+        return pl.DataFrame(rows * self.weights, names, orient="row")
+
+    def loadings(self, names: list[str]) -> list[list[tuple[str, float]]]:
+        """For the leading dimensions, the features that shape each most, with their correlations with it."""
+        count = min(max(self.n_real, 2), _MOST_SCORES, int(np.count_nonzero(self.pca.explained_variance_)))
+        correlations, strongest = (
+            self.pca.column_correlations_,
+            np.argsort(-np.abs(self.pca.column_correlations_.T), kind="stable"),
+        )
+        return [
+            [
+                (names[j], float(correlations[j, m]))
+                for j in strongest[m, :_MOST_LOADINGS]
+                if abs(correlations[j, m]) >= 0.1
+            ]
+            for m in range(count)
+        ]
+
+    def refitted(self, rows: Array, preparation: Preparation) -> "Dimensions":
+        """On more rows, with the same evidence of what is noise."""
+        return replace(
+            self, weights=(weights := famd_weights(rows, preparation.is_level)), pca=_pca(rows, weights, preparation)
+        )
+
+
+def find_dimensions(rows: Array, preparation: Preparation, generator: np.random.Generator) -> Dimensions:
+    weights = famd_weights(rows, preparation.is_level)
+    pca = _pca(rows, weights, preparation)
+    chance = against_shuffled(rows * weights, preparation.owners, pca, generator)
+    return Dimensions(weights, pca, chance, len(preparation.recipes) == 1 or are_related(pca, chance))
+
+
+def category_model(rows: Array, preparation: Preparation) -> tuple[FAMD, pl.DataFrame] | None:
+    """The same dimensions in the form that a category map takes, with its table; None if there is nothing to map."""
+    columns = []
+    for recipe, start, end in zip(preparation.recipes, preparation.starts, preparation.starts[1:], strict=False):
+        if isinstance(recipe, Levels):
+            columns.append(as_levels(taken(pl.Series(recipe.name, recipe.labels), rows[:, start:end].argmax(axis=1))))
+        else:
+            columns.append(pl.Series(recipe.name, rows[:, start]))
+    is_varied = np.ptp(rows[:, preparation.is_level], axis=0).any()
+    if not is_varied or len(columns) < 2 or rows.shape[1] > _MOST_MAPPED_FEATURES:
+        return None
+    return FAMD().set_output(transform="default").fit(table := pl.DataFrame(columns)), table
+
+
+def _pca(rows: Array, weights: Array, preparation: Preparation) -> PCA:
+    # A column's indicators add up to 1, which takes one dimension away.
+    rank = rows.shape[1] - sum(isinstance(recipe, Levels) for recipe in preparation.recipes)
+    pca = PCA(max(1, min(_MOST_COMPONENTS, rank, len(rows) - 1))).set_output(transform="default")
+    return pca.fit(pl.DataFrame(rows * weights, preparation.names, orient="row"))

@@ -1,0 +1,137 @@
+"""Single rows for the report: the typical ones, and the unusual ones with their reasons."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from covey.compute.rows import Array
+from covey.findings.model import Placement, SegmentModel
+from covey.tables.frames import taken
+from covey.tables.preparation import MISSING, Levels, Numbers
+from covey.tables.roles import Role
+from covey.text import format_number
+
+_N_TYPICAL, _N_CANDIDATES, _N_COLUMNS = 3, 200, 6
+_MOST_LISTED, _MOST_EXPLAINED = 15, 2000
+_FEWEST_IN_A_NICHE = 5
+_PERSONAL = re.compile(r"(?i)mail|phone|mobile|ssn|passport|iban|card|password|token")
+
+
+@dataclass(frozen=True)
+class Example:
+    row: int  # counted from 0
+    name: str | None
+    segment: int
+    cells: list[str]
+
+
+@dataclass(frozen=True)
+class Typical:
+    columns: list[str]
+    rows: list[Example]
+
+
+@dataclass(frozen=True)
+class Niche:
+    """Unusual rows that all stand out in the same way."""
+
+    column: str
+    is_above: bool
+    count: int
+
+
+@dataclass(frozen=True)
+class Unusual:
+    n_far: int
+    n_thin: int  # with most of their values missing
+    rows: list[Example]  # the farthest, each with the column, the actual value and the expected one
+    niches: list[Niche]
+    is_partial: bool = False  # whether the niches were counted among only the farthest rows
+
+
+def naming_column(table: pl.DataFrame, roles: dict[str, Role]) -> pl.Series | None:
+    """Reports are passed on, so they show no identifier that was not asked for, other than a harmless first column."""
+    if asked := [name for name, role in roles.items() if role.kind == "id" and role.is_asked]:
+        return table.get_column(asked[0])
+    first = table.to_series(0)
+    if roles[first.name].kind != "id" or _PERSONAL.search(first.name):
+        return None
+    return None if first.alias("").head(100).cast(pl.String).str.contains("@").any() else first
+
+
+def typical_rows(
+    table: pl.DataFrame,
+    recipes: list[Numbers | Levels],
+    members: list[Array],
+    placed: Placement,
+    names: pl.Series | None,
+) -> Typical:
+    """The rows nearest each centre, of those with the fewest gaps. The most telling `recipes` come first."""
+    columns, examples = [table.get_column(recipe.name) for recipe in recipes[:_N_COLUMNS]], []
+    for number, rows in enumerate(members):
+        distances = placed.distances[rows] + placed.oddness[rows]
+        nearest = np.argpartition(distances, min(_N_CANDIDATES, len(rows)) - 1)[:_N_CANDIDATES]
+        n_gaps = np.sum([taken(column.alias(""), rows[nearest]).is_null().to_numpy() for column in columns], axis=0)
+        for row in rows[nearest[np.lexsort([nearest, distances[nearest], n_gaps])[:_N_TYPICAL]]].tolist():
+            examples.append(Example(row, _name(names, row), number, [_shown(column[row]) for column in columns]))
+    return Typical([column.name for column in columns], examples)
+
+
+def unusual_rows(table: pl.DataFrame, model: SegmentModel, placed: Placement, names: pl.Series | None) -> Unusual:
+    preparation, far = model.preparation, np.flatnonzero(placed.oddness > 1)
+    n_thin = int(np.count_nonzero(placed.is_thin & ~(placed.oddness > 1)))
+    if not len(far):
+        return Unusual(0, n_thin, [], [])
+    most = max(_MOST_LISTED, min(_MOST_EXPLAINED, 2**21 // len(preparation.names)))
+    rows = far[np.argsort(-placed.oddness[far], kind="stable")[:most]]
+    matrix = preparation.encode([taken(table.get_column(recipe.name), rows) for recipe in preparation.recipes])
+    parts = model.borders.place(preparation.capped(matrix)).parts
+    (features, excesses), means = model.norms.causes(matrix, parts), model.borders.means[parts]
+    examples = []
+    for at, (row, feature) in enumerate(zip(rows[:_MOST_LISTED].tolist(), features, strict=False)):
+        place, segment = preparation.owners[feature], int(placed.labels[row])
+        recipe = preparation.recipes[place]
+        if isinstance(recipe, Levels):
+            shares = means[at, slice(*preparation.starts[place : place + 2])]
+            expected = f"usually {recipe.labels[shares.argmax()]}"
+        else:
+            expected = _about(recipe, float(np.nan_to_num(matrix[at, feature] - excesses[at])), means[at, feature])
+        examples.append(
+            Example(
+                row, _name(names, row), segment, [recipe.name, _shown(table.get_column(recipe.name)[row]), expected]
+            )
+        )
+
+    ways = Counter(
+        (int(f), bool(excess > 0)) for f, excess in zip(features, excesses, strict=True) if preparation.is_number[f]
+    )
+    niches = [
+        Niche(preparation.recipes[preparation.owners[feature]].name, is_above, count)
+        for (feature, is_above), count in ways.most_common(3)
+        if count >= max(_FEWEST_IN_A_NICHE, len(rows) / 5)
+    ]
+    return Unusual(len(far), n_thin, examples, niches, len(rows) < len(far))
+
+
+def _about(recipe: Numbers, expected: float, mean: float) -> str:
+    """A row that is wild in many columns would suggest a wild value; its segment's mean says more."""
+    value = recipe.in_own_units(expected if abs(expected - mean) < 2.5 else mean)
+    unit = abs(recipe.in_own_units(mean + 0.5) - recipe.in_own_units(mean - 0.5)) or 1
+    return f"about {format_number(round(value, 1 - int(np.floor(np.log10(unit)))), 12)}"
+
+
+def _name(names: pl.Series | None, row: int) -> str | None:
+    return None if names is None or names[row] is None else str(names[row])
+
+
+def _shown(value: object) -> str:
+    return (
+        MISSING
+        if value is None
+        else format_number(value, 6)
+        if isinstance(value, int | float) and not isinstance(value, bool)
+        else str(value)
+    )

@@ -1,0 +1,85 @@
+"""What was done to each column, and the option that undoes it."""
+
+import shlex
+from typing import NamedTuple
+
+import polars as pl
+
+from covey.compute.rows import Array
+from covey.tables.choices import Choices
+from covey.tables.preparation import Levels, Numbers, Preparation
+from covey.tables.roles import Role
+from covey.tables.scaling import CAP
+from covey.text import counted, format_number
+
+
+class Step(NamedTuple):
+    text: str
+    undo: str | None = None
+
+
+class ColumnFacts(NamedTuple):
+    name: str
+    role: str
+    n_missing: int
+    steps: list[Step]
+
+
+def describe_columns(
+    table: pl.DataFrame, roles: dict[str, Role], preparation: Preparation, choices: Choices, n_capped: Array
+) -> list[ColumnFacts]:
+    places, facts = {recipe.name: place for place, recipe in enumerate(preparation.recipes)}, []
+    for column, role in zip(table, roles.values(), strict=True):
+        if (place := places.get(column.name)) is None:
+            steps = [_left_out(column, role)]
+        elif isinstance(recipe := preparation.recipes[place], Levels):
+            steps = _of_levels(recipe, column, role)
+        else:
+            steps = _of_numbers(recipe, column, choices, int(n_capped[preparation.starts[place]]))
+        facts.append(ColumnFacts(column.name, role.kind, column.null_count(), steps))
+    return facts
+
+
+def _option(option: str, name: str) -> str:
+    return f"{option} {shlex.quote(name)}"
+
+
+def _left_out(column: pl.Series, role: Role) -> Step:
+    if role.kind == "target":
+        return Step("held out of the clustering, and compared across the segments")
+    if role.is_asked or role.reason in ("empty", "the same in every row", "neither numbers nor text"):
+        return Step(f"not used: {role.reason}")
+    return Step(
+        f"not used: {role.reason}", _option("--numeric" if column.dtype.is_numeric() else "--categorical", column.name)
+    )
+
+
+def _of_levels(recipe: Levels, column: pl.Series, role: Role) -> list[Step]:
+    could_be_numbers = column.dtype.is_numeric() and not role.is_asked
+    levels = counted(sum(level is not None for level in recipe.common), "level")
+    steps = [Step(levels, _option("--numeric", recipe.name) if could_be_numbers else None)]
+    steps += [Step("missing counts as a level of its own")] * (None in recipe.common)
+    if recipe.pooled:
+        pooled = f"{counted(len(recipe.pooled), 'rare level')} pooled as (other)"
+        pooled += ", missing among them" * (None in recipe.pooled)
+        steps.append(Step(pooled, _option("--no-pool", recipe.name)))
+    return steps
+
+
+def _of_numbers(recipe: Numbers, column: pl.Series, choices: Choices, n_capped: int) -> list[Step]:
+    steps, name = [], recipe.name
+    if column.has_nulls() and recipe.fill is not None:
+        steps.append(Step(f"gaps taken as {format_number(recipe.fill, 12)}, as asked"))
+    elif column.has_nulls():
+        marked = ", and being missing counts as a trait" * recipe.marks_gaps
+        steps.append(Step(f"rows with a gap are placed by their other columns{marked}", _option("--fill", f"{name}=0")))
+    if recipe.log_unit is not None and name in choices.log:
+        steps.append(Step("logarithm taken, as asked"))
+    elif recipe.log_unit is not None:
+        steps.append(Step("logarithm taken, because it is skewed", _option("--no-log", name)))
+    steps.append(Step("standardised"))
+    if n_capped:
+        steps.append(
+            Step(f"{counted(n_capped, 'value')} capped at {CAP} standard deviations", _option("--no-cap", name))
+        )
+    return steps
