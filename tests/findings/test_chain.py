@@ -129,7 +129,7 @@ def test_unusual_rows_are_found_with_their_reasons():
     assert reasons[1][:2] == ["m2", "1,000,000"]
     assert reasons[0][:2] == ["m3", "92"]
     assert float(reasons[0][2].removeprefix("about ")) == pytest.approx(110, abs=3)
-    assert "10 have an unusually low m3" in str(result)
+    assert "11 have an unusually low m3" in str(result)
 
 
 def test_a_few_different_rows_among_many_copies_are_not_missed():
@@ -254,3 +254,7 @@ def test_textbook_tables_are_continua_whose_rows_keep_their_segments(name, tmp_p
     assert result.write(tmp_path).stat().st_size < 1e6
     assert_array_equal(result.assign(path)["cluster"], result.labels)
     assert (result.findings.segmentation.encoding.kind == "famd") == (name in ("tea", "survey_missing"))
+
+
+def test_a_long_normal_table_has_next_to_no_unusual_rows():
+    assert analyze(np.random.default_rng(0).normal(size=(200_000, 8))).rows["outlier"].sum() <= 2

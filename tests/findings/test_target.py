@@ -50,3 +50,13 @@ def test_a_target_with_few_values():
     result = analyze(FRAME.assign(y=[1.5, 2.5, 4] + [np.nan] * 341), target="y")
     assert result.findings.target.lines[0].by_segment.count(None) == result.n_clusters - 1
     assert "Too few rows have a value" in result._repr_html_()
+
+
+def test_effects_are_per_standard_deviation_and_per_level():
+    generator = np.random.default_rng(0)
+    frame = pd.DataFrame(
+        {"x": generator.normal(50, 5, 500), "member": generator.choice(["no", "yes"], 500, p=[0.8, 0.2])}
+    )
+    frame["y"] = 2 * frame.x + 30 * (frame.member == "yes") + generator.normal(0, 0.1, 500)
+    effects = dict(analyze(frame, target="y").findings.target.regression.effects)
+    assert effects == pytest.approx({"member = yes": 30, "x": 2 * frame.x.std()}, rel=0.01)

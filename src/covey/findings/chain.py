@@ -7,13 +7,13 @@ import polars as pl
 
 from covey import progress
 from covey.compute.pool import single_threaded_blas
-from covey.compute.rows import Array
 from covey.findings.dimensions import Dimensions, find_dimensions
 from covey.findings.examples import Typical, Unusual, naming_column, typical_rows, unusual_rows
 from covey.findings.gaps import known_means
 from covey.findings.model import Placement, SegmentModel, place_rows
 from covey.findings.norms import learn_norms
 from covey.findings.profiles import Profiles, profile
+from covey.findings.regression import regress
 from covey.findings.rules import Rule, find_rules
 from covey.findings.samples import Samples, draw_samples
 from covey.findings.segmentation import Segmentation, segment
@@ -21,6 +21,7 @@ from covey.findings.settings import Settings
 from covey.findings.target import Target, compare_levels, compare_numbers, is_numeric_target
 from covey.findings.treatments import ColumnFacts, describe_columns
 from covey.findings.trust import Trust, assess
+from covey.tables.frames import as_floats
 from covey.tables.preparation import Levels, prepare
 from covey.tables.reading import Reading
 from covey.tables.roles import Role, column_roles
@@ -66,7 +67,9 @@ def _find_structure(table: pl.DataFrame, settings: Settings, reading: Reading) -
     with progress.stage("Assigning every row"):
         borders = segmentation.borders
         _, parts, _, _, filled = borders.place(preparation.capped(samples.fitted))
-        norms = learn_norms(samples.fitted, parts, segmentation.usual_centres(samples.capped), preparation)
+        norms = learn_norms(
+            samples.fitted, parts, segmentation.usual_centres(samples.capped), preparation, table.height
+        )
         dimensions = dimensions.refitted(filled, preparation)
         placed = place_rows(table, preparation, borders, norms, dimensions.scores)
         sizes = np.bincount(placed.labels, minlength=borders.n_segments)
@@ -96,8 +99,11 @@ def _find_structure(table: pl.DataFrame, settings: Settings, reading: Reading) -
         )
         target = None
         for column, is_numeric in held_out:
-            features = pl.DataFrame(filled, preparation.names, orient="row") if is_numeric else None
-            target = _compare(column, placed.labels, members, samples.fitted_rows, features, settings.seed)
+            if is_numeric:
+                regression = regress(filled, preparation, as_floats(column)[samples.fitted_rows], settings.seed)
+                target = compare_numbers(column, members, regression)
+            else:
+                target = compare_levels(column, placed.labels, len(members))
     with progress.stage("Testing the segments"):
         trust = assess(samples, segmentation, means, placed, settings, generator)
     return Findings(
@@ -118,11 +124,3 @@ def _find_structure(table: pl.DataFrame, settings: Settings, reading: Reading) -
         trust=trust,
         target=target,
     )
-
-
-def _compare(
-    column: pl.Series, labels: Array, members: list[Array], rows: Array, features: pl.DataFrame | None, seed: int
-) -> Target:
-    if features is None:
-        return compare_levels(column, labels, len(members))
-    return compare_numbers(column, members, rows, features, seed)

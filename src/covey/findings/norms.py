@@ -86,7 +86,8 @@ class Norms:
         return np.maximum(own, 1e-12)
 
 
-def learn_norms(rows: Array, parts: Array, centres: Array, preparation: Preparation) -> Norms:
+def learn_norms(rows: Array, parts: Array, centres: Array, preparation: Preparation, n_rows: int) -> Norms:
+    """`n_rows` is the length of the table that the `rows` are from."""
     offsets, n_parts = rows - centres[parts], len(centres)
     is_known = ~np.isnan(offsets)
     tame = np.where(is_known, offsets, 0).clip(-CAP, CAP)
@@ -106,12 +107,17 @@ def learn_norms(rows: Array, parts: Array, centres: Array, preparation: Preparat
     by_part = [np.quantile(own, 0.75) if len(own := whole[parts == part]) >= 10 else 0 for part in range(n_parts)]
     widths = np.maximum(np.divide(by_part, usual), 1)
     return replace(
-        norms, widths=widths, row_limit=_limit(whole / widths[parts]), cell_limit=_limit(cell / widths[parts])
+        norms,
+        widths=widths,
+        row_limit=_limit(whole / widths[parts], n_rows),
+        cell_limit=_limit(cell / widths[parts], n_rows),
     )
 
 
-def _limit(distances: Array) -> float:
-    """Carries the step from the median to the top tenth further out: to about 1 row in 20,000 if rows are normal."""
+def _limit(distances: Array, n_rows: int) -> float:
+    """Carries the step from the median to the top tenth further out, to where a normal table hardly has a row."""
     middle, high = np.quantile(distances, [0.5, 0.9], method="lower")
+    length = max(np.log10(n_rows / 1000), 0)
+    far = high * min(high / max(middle, 1e-12), 2) ** (1.5 + length / 4)
     # In a wide table all rows lie about equally far, and new rows a little farther than those that set the means.
-    return float(max(high * min(high / max(middle, 1e-12), 2) ** 1.5, 1.5 * middle, _LEAST_LIMIT))
+    return float(max(far, 1.5 * middle, _LEAST_LIMIT + length / 2))

@@ -8,10 +8,12 @@ from functools import cache
 import numpy as np
 import polars as pl
 
+from covey.compute.pool import run_all, thread_count
 from covey.compute.rows import Array
 from covey.findings.measures import Measure, measure_column
+from covey.tables.categories import threads_for
 from covey.tables.preparation import Preparation
-from covey.text import listed
+from covey.text import distinct, listed
 
 _MOST_COLUMNS = 30
 _MOST_LEVELS = 8
@@ -52,15 +54,16 @@ def profile(
     def measure_of(feature: int) -> Measure:
         return measures_of(owners[feature])[feature - preparation.starts[owners[feature]]]
 
+    between, total = (np.bincount(owners, parts) for parts in (sizes @ differences**2, sample.var(axis=0)))
+    ranking = np.argsort(-between / np.maximum(total, 0.25), kind="stable").tolist()
+    by_column = run_all(measures_of, ranking[:_MOST_COLUMNS], threads_for(table.height, thread_count(None)))
     traits = []
     for number in range(len(sizes)):
         # What a segment has says more than what it lacks.
         strengths = np.where(is_level & (effects[number] < 0), 0.5, 1) * np.abs(effects[number])
         ranked = np.argsort(-strengths, kind="stable")[: 4 * _MOST_COLUMNS]
         traits.append(_traits(number, ranked, measure_of, sample, is_level))
-    between, total = (np.bincount(owners, parts) for parts in (sizes @ differences**2, sample.var(axis=0)))
-    ranking = np.argsort(-between / np.maximum(total, 0.25), kind="stable").tolist()
-    measures = [measure for place in ranking[:_MOST_COLUMNS] for measure in _most_telling(measures_of(place))]
+    measures = [measure for own in by_column for measure in _most_telling(own)]
     return Profiles(_names(traits), traits, measures, ranking, differences)
 
 
@@ -122,4 +125,4 @@ def _names(traits: list[list[Trait]]) -> list[str]:
         return ", ".join(labels if sum(map(len, labels)) <= _LONGEST_NAME else labels[:1]) or "close to the average"
 
     plain = [name(own) for own in traits]
-    return [name(own, plain.count(first) > 1) for own, first in zip(traits, plain, strict=True)]
+    return distinct([name(own, plain.count(first) > 1) for own, first in zip(traits, plain, strict=True)])

@@ -73,8 +73,8 @@ def compare(
         usual = n_unusual_earlier / earlier.sum()
         is_alarming = n_unusual > 2 * usual * rows.height and bdtrc(n_unusual - 1, rows.height, usual + 0.005) < _CHANCE
         notes.append(
-            f"Fitting no segment: {counted(n_unusual, 'row')}, which is {percent(n_unusual / rows.height)} against "
-            f"{percent(usual)} when analysed.{' Check the units, or analyse afresh.' * bool(is_alarming)}"
+            f"Fitting no segment: {counted(n_unusual, 'row')}, which is {100 * n_unusual / rows.height:.3g}% against "
+            f"{100 * usual:.2g}% when analysed.{' Check the units, or analyse afresh.' * bool(is_alarming)}"
         )
     for name, counts in unseen.items():
         levels = listed([f"{level!r} ({count:,})" for level, count in counts.items()])

@@ -75,7 +75,9 @@ def segment(
     points = along(rows, encoding.axes)
     with progress.stage("Comparing numbers of segments"):
         counts = sorted({*counts_to_try(len(rows), MOST_TRIED, n_groups), asked or max(n_groups, 2)})
-        choice = weigh_counts(points, clusterer, counts, n_groups, generator, is_structured=dimensions.are_related)
+        choice = weigh_counts(
+            _compact(points), clusterer, counts, n_groups, generator, is_structured=dimensions.are_related
+        )
 
     count = asked or choice.n_segments
     with progress.stage(f"Forming {count} segments"):
@@ -97,6 +99,14 @@ def segment(
         else:
             borders = _carried_on(borders, preparation.capped(samples.fitted), clusterer, generator)
     return Segmentation(choice, groups, encoding, borders, clusterer)
+
+
+def _compact(points: Array) -> Array:
+    """The same distances in no more directions than there are rows."""
+    if points.shape[1] <= len(points):
+        return points
+    centred = points - points.mean(axis=0)
+    return along(centred, np.linalg.svd(centred, full_matrices=False)[2].T)
 
 
 def _follows(labels: Array | None, groups: Array, least: float) -> bool:

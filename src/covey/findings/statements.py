@@ -26,13 +26,18 @@ def headline(findings: Findings) -> str:
 def assessment(findings: Findings) -> str:
     choice, count, trust = findings.segmentation.choice, len(findings.sizes), findings.trust
     borderline = float(np.average(trust.borderline, weights=findings.sizes))
-    near = f"{percent(borderline)} of the rows lie" if borderline else "no row lies"
+    near = f"{percent(borderline)} of the rows lie" if borderline else "hardly any row lies"
     if choice.verdict == "none":
         cause = "no way of dividing them holds up when other rows are drawn"
         cause = cause if findings.dimensions.are_related else "the columns have next to nothing to do with one another"
         return (
             f"The rows form no groups, and {cause}. The {count} segments here are one cut among many that would do "
             "as well, so do not base decisions on them."
+        )
+    if choice.verdict == "continuum" and choice.stands_out(count):
+        return (
+            f"The rows gather around {count} types, but these run into one another with no clear gaps. The segments "
+            f"are a useful way to divide them, though their borders are not sharp: {near} close to one."
         )
     if choice.verdict == "continuum":
         return (
@@ -59,7 +64,7 @@ def reason_for_count(findings: Findings) -> str:
             "A search from many angles found no place where the rows thin out, so no number is the true one. "
             f"Of those that give stable segments of a useful size, {choice.n_segments} separates the rows best"
         )
-        own += "." if choice.n_segments == 2 else ", leaving aside a plain split into high and low."
+        own += "." if choice.runner_up() != 2 else ", leaving aside a plain split into high and low."
     else:
         own = (
             "A search from many angles found no place where the rows thin out, and no number of segments stands out. "

@@ -6,11 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 from scipy.special import fdtrc, stdtrit
-from sklearn.model_selection import KFold
 
 from covey.compute.rows import Array
-from covey.decomposition import PCR
 from covey.errors import InputError
+from covey.findings.regression import Regression
 from covey.tables.choices import Choices
 from covey.tables.frames import as_floats
 from covey.tables.preparation import OTHER, levels_of
@@ -18,8 +17,6 @@ from covey.tables.roles import role_of
 
 _Z = 1.959964  # for intervals of 95%
 _MOST_LEVELS = 8
-_FEWEST_FOR_PCR = 10
-_MOST_EFFECTS = 8
 
 
 class Estimate(NamedTuple):
@@ -35,14 +32,6 @@ class Line:
     level: str | None
     overall: Estimate
     by_segment: list[Estimate | None]
-
-
-@dataclass(frozen=True)
-class Regression:
-    pcr: PCR
-    n_rows: int
-    held_out_r2: float
-    effects: list[tuple[str, float]]  # the largest, per standard deviation of a feature
 
 
 @dataclass(frozen=True)
@@ -78,8 +67,7 @@ def is_numeric_target(column: pl.Series, choices: Choices) -> bool:
     raise InputError(f"The target {column.name!r} must hold numbers or categories, but it is {role.reason}.")
 
 
-def compare_numbers(column: pl.Series, members: list[Array], rows: Array, prepared: pl.DataFrame, seed: int) -> Target:
-    """`prepared` holds the features of the `rows`."""
+def compare_numbers(column: pl.Series, members: list[Array], regression: Regression | None) -> Target:
     values = as_floats(column)
     parts = [part[~np.isnan(part)] for part in (values, *(values[own] for own in members))]
     means = [_mean(part) for part in parts]
@@ -95,7 +83,7 @@ def compare_numbers(column: pl.Series, members: list[Array], rows: Array, prepar
         [float(np.median(part)) if len(part) else None for part in parts],
         float(explained),
         _is_beyond_chance(explained, len(parts[0]), sum(map(bool, means[1:])), 1),
-        _regression(prepared, values[rows], seed),
+        regression,
     )
 
 
@@ -152,15 +140,3 @@ def _is_beyond_chance(explained: float, n_rows: int, n_segments: int, n_dimensio
     if min(between, within) < 1:
         return False
     return bool(fdtrc(between, within, explained / between / (max(1 - explained, 1e-300) / within)) < 0.05)
-
-
-def _regression(prepared: pl.DataFrame, values: Array, seed: int) -> Regression | None:
-    is_known = ~np.isnan(values)
-    if (count := int(is_known.sum())) < _FEWEST_FOR_PCR or not np.ptp(values[is_known]):
-        return None
-    pcr = PCR(cv=KFold(10, shuffle=True, random_state=seed % 2**32)).fit(
-        prepared[np.flatnonzero(is_known)], values[is_known]
-    )
-    largest = np.argsort(-np.abs(pcr.scaled_coef_), kind="stable")[: _MOST_EFFECTS * bool(pcr.n_components_)]
-    effects = [(prepared.columns[feature], float(pcr.scaled_coef_[feature])) for feature in largest]
-    return Regression(pcr, count, float(1 - (pcr.cv_rmse_[pcr.n_components_] / pcr.cv_rmse_[0]) ** 2), effects)

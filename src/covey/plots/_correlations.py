@@ -1,9 +1,10 @@
 """Which columns a correlation map shows, in which order, and their correlations."""
 
 import numpy as np
+from scipy.cluster.hierarchy import average, leaves_list
+from scipy.spatial.distance import squareform
 
 from covey.compute.rows import Array
-from covey.hierarchy import Tree, linkage
 
 _COLUMNS_AT_ONCE = 256
 _FEWEST_SHARED = 3  # Any two rows correlate perfectly.
@@ -47,7 +48,8 @@ def pairwise_correlations(matrix: Array) -> Array:
 def clustered_order(correlations: Array) -> Array:
     """By average linkage on 1 − |r|, where an unknown correlation counts as none."""
     upper = np.triu(1 - np.abs(np.nan_to_num(correlations)), 1)
-    return Tree(linkage(upper + upper.T, "average", "precomputed")).leaf_order
+    # For so few columns SciPy is as quick, and spares a first report the compiling of one more kind of tree.
+    return leaves_list(average(squareform(upper + upper.T)))
 
 
 def _as_units(matrix: Array) -> Array:

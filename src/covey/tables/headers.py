@@ -95,7 +95,7 @@ def _filled_down(names: list[str], above: list[str]) -> list[str]:
 
 def _spread(groups: list[str], below: list[str]) -> list[str]:
     """A cell merged over several columns has its text in the first one."""
-    spread = accumulate(groups, lambda left, cell: cell or left)
+    spread: list[str] = list(accumulate(groups, lambda left, cell: cell or left))
     return [group if cell else own for group, own, cell in zip(spread, groups, below, strict=True)]
 
 

@@ -91,11 +91,11 @@ class Levels:
 
     def codes(self, column: pl.Series) -> NDArray[np.integer]:
         """Each row's place among the `labels`, or −1 for a level that the table did not have."""
-        texts = level_texts(column)
-        levels = texts.unique().to_list()
-        exact, loose = self._places
+        cells = _plain(column)
+        values, (exact, loose) = cells.unique(), self._places
+        levels = level_texts(values.alias(column.name)).to_list()
         places = [exact[level] if level in exact else loose.get(_loosely(level), -1) for level in levels]
-        return texts.replace_strict(pl.Series(levels, dtype=pl.String), places, return_dtype=pl.Int32).to_numpy()
+        return cells.replace_strict(values, places, return_dtype=pl.Int32).to_numpy()
 
     def encode(self, column: pl.Series, out: Floats) -> None:
         codes = self.codes(column)
@@ -108,7 +108,8 @@ class Levels:
         loose: dict[str | None, int] = {}
         for level, place in exact.items():
             # Where the table itself told two spellings apart, a third is neither.
-            loose[key] = place if loose.get(key := _loosely(level), place) == place else -1
+            key = _loosely(level)
+            loose[key] = place if loose.get(key, place) == place else -1
         return exact, loose
 
 
@@ -186,7 +187,9 @@ def prepare(frame: pl.DataFrame, roles: dict[str, Role], choices: Choices) -> Pr
 
 
 def levels_of(column: pl.Series, unpooled: Sequence[str] = ()) -> Levels:
-    counts = level_texts(column).alias("level").value_counts().sort("count", "level", descending=[True, False])
+    counts = _plain(column).alias("level").value_counts()
+    counts = counts.with_columns(level=level_texts(counts["level"])).group_by("level").sum()
+    counts = counts.sort("count", "level", descending=[True, False])
     levels, n_common = counts["level"].to_list(), int(is_common(counts["count"], len(column)).sum())
     # A lone rare level has nothing to be pooled with, so it keeps its name.
     if column.name in unpooled or len(levels) - n_common == 1:
@@ -230,6 +233,12 @@ def _skewness(ordered: Floats) -> float:
         return 0.0
     scores = (bulk - bulk.mean()) / (bulk[-1] - bulk[0])
     return float((scores * scores * scores).mean() / (scores * scores).mean() ** 1.5)
+
+
+def _plain(column: pl.Series) -> pl.Series:
+    """Text and numbers can be counted as they are, which is quicker than spelling out each cell."""
+    is_plain = column.dtype == pl.String or column.dtype.is_integer() or column.dtype.is_float()
+    return column.alias("") if is_plain else level_texts(column)
 
 
 def _loosely(level: str | None) -> str | None:

@@ -30,6 +30,7 @@ SEARCHED_ROWS, SCORED_ROWS = 4000, 2000
 _MOST_CELLS, _FEWEST_ROWS = 2**20, 300
 _N_REFERENCES, _N_RESAMPLES = 10, 15
 _USEFUL_COUNTS = range(3, 7)  # two slices say only "high" and "low", and more than six are hard to act on
+_STANDING_OUT = 1.25  # times the best silhouette of the tables without groups
 _SMALLEST_SHARE, _SMALLEST_SIZE = 0.05, 3
 
 
@@ -62,6 +63,10 @@ class ChoiceOfK:
     @property
     def has_groups(self) -> bool:
         return self.verdict == "groups"
+
+    def stands_out(self, count: int) -> bool:
+        """Whether so many clusters are clearly tighter than in the tables without groups."""
+        return bool(_stands_out(self.silhouettes, self.reference_silhouettes)[self.ks == count].any())
 
     def runner_up(self, chosen: int | None = None) -> int | None:
         """The other number with the highest silhouette, among the stable ones if there are any."""
@@ -165,14 +170,31 @@ def weigh_counts(
     jaccard = np.array([stability.jaccard.min() for stability in stabilities])
     smallest = np.array([stability.sizes.min() for stability in stabilities])
     is_sound = (jaccard >= STABLE) & (smallest >= max(_SMALLEST_SHARE * len(rows), _SMALLEST_SIZE))
-    is_sound &= ks <= _USEFUL_COUNTS[-1]
+    reference_silhouettes, reference_explained = np.stack(references, axis=1)
+    stands_out = _stands_out(silhouettes, reference_silhouettes)
+    is_sound &= (ks <= _USEFUL_COUNTS[-1]) | stands_out
     # Of scores that differ only by rounding, the fewest clusters win.
-    merits = np.where(is_sound, 2 + 2 * np.isin(ks, _USEFUL_COUNTS) + silhouettes, jaccard - ks / 50).round(6)
+    merits = np.where(
+        is_sound, 2 + 2 * (np.isin(ks, _USEFUL_COUNTS) | stands_out) + silhouettes, jaccard - ks / 50
+    ).round(6)
     verdict: Verdict = "groups" if n_groups > 1 else "continuum" if is_structured and is_sound.any() else "none"
     n_segments = n_groups if n_groups > 1 else int(ks[merits.argmax()])
     return ChoiceOfK(
-        verdict, n_groups, n_segments, len(rows), ks, silhouettes, explained, jaccard, *np.stack(references, axis=1)
+        verdict,
+        n_groups,
+        n_segments,
+        len(rows),
+        ks,
+        silhouettes,
+        explained,
+        jaccard,
+        reference_silhouettes,
+        reference_explained,
     )
+
+
+def _stands_out(silhouettes: Array, references: Array) -> Array:
+    return silhouettes > _STANDING_OUT * references.max(axis=0).clip(0.01)
 
 
 def _scores(rows: Array, labelled: dict[int, Array], counts: list[int]) -> Array:
