@@ -93,9 +93,13 @@ def _filled_down(names: list[str], above: list[str]) -> list[str]:
     return [name or upper for name, upper in zip(names, above, strict=True)]
 
 
+def _or_left(left: str, cell: str) -> str:
+    return cell or left
+
+
 def _spread(groups: list[str], below: list[str]) -> list[str]:
     """A cell merged over several columns has its text in the first one."""
-    spread: list[str] = list(accumulate(groups, lambda left, cell: cell or left))
+    spread = accumulate(groups, _or_left)
     return [group if cell else own for group, own, cell in zip(spread, groups, below, strict=True)]
 
 
