@@ -12,7 +12,8 @@ import polars as pl
 import pytest
 from answers import MARKUP, PENGUINS
 
-from covey import InputError, analysis, analyze, load
+from covey import InputError, analyze, load
+from covey.report import folder
 
 
 @pytest.fixture(scope="module")
@@ -116,7 +117,7 @@ def test_a_failed_write_leaves_the_earlier_files_whole(penguins, tmp_path, monke
 
     analyze(PENGUINS, n_clusters=4).write(tmp_path)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    monkeypatch.setattr(analysis, "write_csv", full_disk)
+    monkeypatch.setattr(folder, "write_csv", full_disk)
     with pytest.raises(OSError, match="No space"):
         penguins.write(tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

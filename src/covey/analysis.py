@@ -1,7 +1,6 @@
 """`analyze` and its result."""
 
 import html
-import json
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -18,18 +17,15 @@ from covey.findings.chain import Findings, find_structure
 from covey.findings.model import SegmentModel
 from covey.findings.review import Review
 from covey.findings.settings import Settings
-from covey.report.record import VERSION_KEY, record
+from covey.report.folder import REPORT, check_folder, write_folder
 from covey.report.terminal import digest
-from covey.storage import save
 from covey.tables.choices import Choices
 from covey.tables.frames import as_frame, with_results
 from covey.tables.reading import Reading, read_as
 from covey.tables.sources import STANDARD_INPUT
-from covey.tables.writing import replacing_all, require_other_file, write_csv
 from covey.text import as_texts
 from covey.validation.choice import Verdict
 
-_FILES = ("report.html", "rows.csv", "model.covey", "summary.json")
 _DEFAULTS = [("method", "kmeans"), ("encoding", "auto")]
 
 
@@ -82,14 +78,9 @@ class Analysis:
         check_folder(folder, self.source)
         with progress.stage("Drawing the report"):
             page = self._page()
-        folder.mkdir(parents=True, exist_ok=True)
-        paths = [folder / name for name in _FILES]
-        with progress.stage("Writing the files"), replacing_all(paths) as (report, rows, model, summary):
-            report.write_text(page, encoding="utf-8")
-            write_csv(self.rows, rows)
-            save(self.model, model)
-            summary.write_text(json.dumps(record(self.findings), indent=2, allow_nan=False) + "\n", encoding="utf-8")
-        return paths[0]
+        with progress.stage("Writing the files"):
+            write_folder(folder, self.findings, page, self.rows)
+        return folder / REPORT
 
     @property
     def _title(self) -> str:
@@ -153,6 +144,7 @@ def analyze(
     encoding : "auto", "indicators" or "famd"
     random_state : int
     decimal, missing, text, header, sheet : as in `read_table`. The model reads new files in the same way.
+        `missing` applies to frames too.
     """
     named = {
         "target": target,
@@ -179,9 +171,9 @@ def analyze(
     if isinstance(table_or_path, str | os.PathLike):
         source = STANDARD_INPUT if Path(table_or_path) == STANDARD_INPUT else Path(table_or_path).absolute()
         with progress.stage("Reading the table"):
-            table_or_path = read_as(table_or_path, reading, sheet)
-    elif read_options:
-        raise InputError(f"{next(iter(read_options))} is for reading a file, but the table is already in memory.")
+            table_or_path, reading = read_as(table_or_path, reading, sheet)
+    elif for_files := [name for name in read_options if name != "missing"]:
+        raise InputError(f"{for_files[0]} is for reading a file, but the table is already in memory.")
     findings = find_structure(as_frame(table_or_path), settings, reading)
 
     given = {"n_clusters": n_clusters, **vars(choices), "target": target, "method": method, "encoding": encoding}
@@ -189,24 +181,3 @@ def analyze(
     arguments = [f"{name}={value!r}" for name, value in (given | read_options | {"random_state": random_state}).items()]
     table = "table" if source is None else repr(source.name)
     return Analysis(findings, source, f"covey.analyze({', '.join([table, *arguments])})")
-
-
-def check_folder(folder: Path, source: Path | None) -> None:
-    """Refuse a folder in which the analysis would replace anything but an earlier analysis."""
-    if folder.exists() and not folder.is_dir():
-        raise InputError(f"Cannot write into {folder}: it is a file, not a folder.")
-    existing = [folder / name for name in _FILES if (folder / name).exists()]
-    for path in existing:
-        require_other_file(path, source)
-    if existing and not _holds_analysis(folder):
-        raise InputError(f"{existing[0]} exists and is not from an earlier analysis; choose another folder.")
-
-
-def check_not_part_of_analysis(path: Path) -> None:
-    if path.name in _FILES and _holds_analysis(path.parent):
-        raise InputError(f"{path} belongs to an analysis; write the result somewhere else.")
-
-
-def _holds_analysis(folder: Path) -> bool:
-    summary = folder / _FILES[-1]
-    return summary.is_file() and f'"{VERSION_KEY}"'.encode() in summary.read_bytes()

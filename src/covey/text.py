@@ -49,9 +49,9 @@ def percent(share: float) -> str:
     return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 - 1e-12 else f"{share:.0%}"
 
 
-def format_number(value: float, digits: int = 4) -> str:
+def format_number(value: float, digits: int = 4, *, may_be_year: bool = True) -> str:
     """`value` to about `digits` significant digits; whole parts are never rounded away."""
-    commas = "" if 1900 <= value < 2100 else ","  # none in what may be a year
+    commas = "" if may_be_year and 1900 <= value < 2100 else ","
     if 10 ** (digits - 1) <= abs(value) < 1e15:
         return f"{value:{commas}.0f}"
     return f"{value:z{commas}.{digits}g}"

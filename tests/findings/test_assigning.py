@@ -1,3 +1,5 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -88,7 +90,7 @@ def test_shifts_are_reported_only_beyond_chance(birds):
     assert birds.review(TABLE).shifted == birds.review(TABLE[::7]).shifted == birds.review(TABLE[-3:]).shifted == []
     review = birds.review(pl.concat([TABLE, *[TABLE.filter(species="Chinstrap")] * 2]))
     assert 2 in review.shifted
-    assert "Segment 2 has grown from 19% to 41%" in repr(review)
+    assert "segment 2 from 19% to 41%" in repr(review)
 
 
 def test_columns_in_another_order_case_or_company(birds):
@@ -126,3 +128,28 @@ def test_new_files_are_read_as_the_first_was(tmp_path):
         analysis.assign(pd.DataFrame({"country": ["NA"], "zone": [1], "x": [-999]}))["margin"][0]
         == analysis.rows["margin"][0]
     )
+
+
+def test_another_unit_is_named(birds):
+    assert "'body_mass_g' is typically 4 but was 4,050" in repr(
+        birds.review(TABLE.with_columns(pl.col("body_mass_g") / 1000))
+    )
+
+
+def test_the_rows_that_an_analysis_wrote_get_their_segments_again(tmp_path):
+    generator = np.random.default_rng(0)
+    columns = {
+        "margin": generator.normal(size=300),
+        "-x": generator.normal(size=300),
+        "test": ["+ve", "-ve", "none"] * 100,
+    }
+    analysis = analyze(pl.DataFrame(columns | {"rate": [Decimal("-0.10"), Decimal("2.50")] * 150}), n_clusters=6)
+    analysis.write(tmp_path)
+    assert_array_equal(analysis.assign(tmp_path / "rows.csv")["cluster"], analysis.labels)
+
+
+def test_a_few_new_rows_take_the_decimal_mark_of_the_first_file(tmp_path):
+    lines = ["w;x", "8,904;33", *(f"{n % 9},5;{n}0" for n in range(30))]
+    (tmp_path / "old.csv").write_text("\n".join(lines))
+    (tmp_path / "new.csv").write_text("\n".join(lines[:2]))
+    assert analyze(tmp_path / "old.csv").assign(tmp_path / "new.csv")["w"].to_list() == [8.904]

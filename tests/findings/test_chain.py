@@ -121,7 +121,7 @@ def test_noise_is_not_sold_as_groups_and_a_continuum_gets_slices():
 def test_unusual_rows_are_found_with_their_reasons():
     generator = np.random.default_rng(0)
     frame = pd.DataFrame(100 + 10 * generator.normal(size=(1000, 1)) + generator.normal(size=(1000, 4))).add_prefix("m")
-    frame.loc[0], frame.loc[1, "m2"], frame.loc[2:11, "m3"] = [110, 110, 110, 92], 1e6, -999
+    frame.loc[0], frame.loc[1, "m2"], frame.loc[2:11, "m3"] = [110, 110, 110, 92], 1e6, -950
     frame.loc[12] = [125, 125, 125, np.nan]
     result = analyze(frame)
     assert result.rows["outlier"].arg_true().to_list() == list(range(12))
@@ -129,7 +129,7 @@ def test_unusual_rows_are_found_with_their_reasons():
     assert reasons[1][:2] == ["m2", "1,000,000"]
     assert reasons[0][:2] == ["m3", "92"]
     assert float(reasons[0][2].removeprefix("about ")) == pytest.approx(110, abs=3)
-    assert "11 have an unusually low m3" in str(result)
+    assert "11 of them have an unusually low m3" in str(result)
 
 
 def test_a_few_different_rows_among_many_copies_are_not_missed():
@@ -238,7 +238,7 @@ def test_credit():
     findings = analyze(outside_table("credit_raw.csv")).findings
     roles = {column.name: column.role for column in findings.columns}
     assert (roles["ID"], roles["Gender"], roles["Cards"]) == ("id", "categorical", "numeric")
-    assert {measure.level for measure in findings.profiles.measures if measure.column == "Gender"} == {"Male", "Female"}
+    assert [measure.level for measure in findings.profiles.measures if measure.column == "Gender"] == ["Male"]
 
 
 def test_hitters_keeps_the_rows_without_a_salary():
@@ -258,3 +258,70 @@ def test_textbook_tables_are_continua_whose_rows_keep_their_segments(name, tmp_p
 
 def test_a_long_normal_table_has_next_to_no_unusual_rows():
     assert analyze(np.random.default_rng(0).normal(size=(200_000, 8))).rows["outlier"].sum() <= 2
+
+
+def people(n=600):
+    generator = np.random.default_rng(0)
+    values = generator.normal(size=(n, 1)) + generator.normal(size=(n, 3))
+    return pd.DataFrame([45, 100, 100] + 7 * values, columns=["age", "x", "y"]).round({"age": 0}), generator
+
+
+@pytest.mark.parametrize("code", [999, -1, -999, 99])
+def test_a_code_for_missing_is_a_gap_now_and_in_new_rows(code):
+    frame, _ = people()
+    gappy = frame.assign(age=frame.age.mask(frame.index < 60))
+    coded, expected = analyze(gappy.fillna(code)), analyze(gappy)
+    assert coded.rows[:, 1:].equals(expected.rows[:, 1:])
+    assert coded.rows["age"][0] == code
+    assert f"{code} in age" in str(coded)
+    assert coded.assign(gappy.fillna(code)[:1])["margin"][0] == expected.rows["margin"][0]
+    assert analyze(gappy.fillna(code), numeric="age").model.codes == {}
+    assert analyze(gappy.fillna(7777), missing=7777).rows[:, 1:].equals(expected.rows[:, 1:])
+
+
+def test_ordinary_values_are_no_codes():
+    frame, generator = people()
+    ordinary = {
+        "score": frame.age.add(40).clip(0, 99),
+        "change": generator.integers(-1, 20, 600),
+        "vote": np.arange(600) % 3 - 1,
+    }
+    assert analyze(frame.assign(**ordinary, price=generator.choice([19, 49, 99], 600))).model.codes == {}
+
+
+def test_columns_that_follow_from_others_make_no_groups():
+    frame, generator = people()
+    banded = analyze(frame.assign(band=np.digitize(frame.age, [35, 55]).astype(str), senior=frame.age >= 55))
+    assert (banded.verdict, banded.findings.samples.redundancy.repeats) == (
+        "continuum",
+        {"band": "age", "senior": "age"},
+    )
+    count, price = generator.integers(1, 4, 600), generator.lognormal(3, 0.3, 600).round(2)
+    sales = analyze(pd.DataFrame({"total": count * price, "count": count, "price": price}))
+    assert (sales.verdict, len(sales.findings.samples.redundancy.computed)) == ("continuum", 1)
+    city = generator.integers(12, size=600)
+    nested = analyze(frame.assign(region=[f"r{c // 4}" for c in city], city=[f"c{c}" for c in city]))
+    assert sklearn.metrics.adjusted_rand_score(city // 4, nested.labels) < 0.05
+
+
+def test_copies_of_rows_are_no_evidence():
+    assert all(
+        analyze(np.random.default_rng(seed).normal(size=(30, 3)).repeat(25, 0)).verdict != "groups" for seed in range(3)
+    )
+
+
+def test_a_share_is_of_the_known_values():
+    frame, second = two_groups()
+    frame["claims"] = np.where(second, np.where(np.arange(400) % 2, np.nan, np.arange(400.0)), 0)
+    claims = next(measure for measure in analyze(frame).findings.profiles.measures if measure.column == "claims")
+    assert (claims.level, claims.by_segment) == ("above 0", [0, 1])
+
+
+def test_the_verdict_does_not_depend_on_the_method_or_the_number_asked_for():
+    options = [{}, {"method": "single"}, {"method": "complete"}, {"n_clusters": 9}]
+    assert {analyze(people()[0], **some).verdict for some in options} == {"continuum"}
+
+
+def test_of_two_segments_with_the_same_traits_the_stronger_is_very_much_so():
+    values = np.random.default_rng(0).normal(size=(1000, 1)) + np.repeat([0, 10, 20], [600, 300, 100])[:, None]
+    assert analyze(values).model.names == ["low x0", "high x0", "very high x0"]

@@ -60,3 +60,9 @@ def test_effects_are_per_standard_deviation_and_per_level():
     frame["y"] = 2 * frame.x + 30 * (frame.member == "yes") + generator.normal(0, 0.1, 500)
     effects = dict(analyze(frame, target="y").findings.target.regression.effects)
     assert effects == pytest.approx({"member = yes": 30, "x": 2 * frame.x.std()}, rel=0.01)
+
+
+def test_a_yes_or_no_is_one_rate():
+    result = analyze(FRAME.drop(columns="species").assign(big=(FRAME.species == "Gentoo").astype(int)), target="big")
+    assert [line.level for line in result.findings.target.lines] == ["1"]
+    assert "its rate runs from 0% in segment 0 to 100% in segment 1" in str(result)

@@ -39,7 +39,7 @@ def cut_lines(ax):
 def key(ax):
     legend = ax.get_legend()
     entries = zip(legend.get_texts(), legend.legend_handles, strict=True)
-    return {text.get_text(): to_hex(patch.get_facecolor()) for text, patch in entries if ":" in text.get_text()}
+    return {text.get_text(): to_hex(patch.get_facecolor()) for text, patch in entries if text.get_text()[:1].isdigit()}
 
 
 @pytest.mark.parametrize("method", ["single", "ward", "centroid"])
@@ -165,7 +165,7 @@ def test_a_branch_takes_the_colour_of_a_group_that_has_most_of_its_rows(ax, show
     dendrogram(matrix, n_clusters=2, max_leaves=2, groups=groups, group_title="$a$", ax=ax)
     assert [to_hex(edge) for edge in ax.collections[1].get_edgecolor()] == [cluster_colour(2), colour]
     assert segments(ax)[1].tolist() == [NEUTRAL, cluster_colour(2), colour]
-    assert key(ax) == {f"2: {10 + n_strays} rows": cluster_colour(2), f"7: {10 - n_strays} rows": cluster_colour(7)}
+    assert key(ax) == {"2": cluster_colour(2), "7": cluster_colour(7)}
     assert len(cut_lines(ax)) == 1
     assert "$a$" in shown()
 

@@ -15,7 +15,7 @@ def test_bars_are_the_means_and_lines_the_middle_of_the_resamples(ax, shown):
     assert [to_hex(colour) for colour in bars.get_facecolor()] == [cluster_colour(number) for number in (1, 4, 5)]
     np.testing.assert_allclose(np.array(spreads.get_segments())[..., 1], [[0.55, 0.95], [0.4, 0.4]])
     assert [line.get_ydata()[0] for line in ax.lines] == [0.6, 0.75]
-    assert {"Stable", "Doubtful", "Unstable", "$a$", "4", "0.40"} <= set(shown())
+    assert {"Stable", "Uncertain", "Unreliable", "$a$", "4", "0.40"} <= set(shown())
 
 
 def test_clusters_may_have_names(ax, shown):

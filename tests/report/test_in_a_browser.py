@@ -77,7 +77,7 @@ def test_on_a_phone_on_a_desktop_and_in_print(name, chromium, tmp_path):
         assert [screen[fault] for fault in ("overflow", "broken", "requests", "dead")] == [0, 0, 0, 0]
         assert min(screen["scales"]) > 0.65
     assert phone["firstCard"] < 740 or name == "awkward"
-    assert desktop["scrolling"] == 0 or name == "awkward"
+    assert (desktop["scrolling"], phone["scrolling"] <= 1) == (0, True) or name == "awkward"
     for number, colour in desktop["badges"]:
         assert "#{:02x}{:02x}{:02x}".format(*map(int, re.findall(r"\d+", colour))) == plots.cluster_colour(int(number))
     assert all(f"<b>: {level}" in desktop["text"] for level in MARKUP) or name == "penguins"

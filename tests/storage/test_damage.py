@@ -38,7 +38,7 @@ def test_other_files_are_not_models(path):
     for content in b"", b"a,b\n1,2\n", pickle.dumps(covey.PCA()), arrays.getvalue():
         path.write_bytes(content)
         assert "is not a Covey model file" in refusal(path)
-    assert "no such file" in refusal(path.parent)
+    assert "it is a folder" in refusal(path.parent)
     assert "no such file" in refusal(path.parent / "absent")
 
 

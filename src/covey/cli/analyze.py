@@ -38,7 +38,7 @@ def analyze(
     ] = None,
     ids: Annotated[Columns, _columns("An identifier; the first names rows in the report.", "--id")] = None,
     ignore: options.Ignore = None,
-    numeric: Annotated[Columns, _columns("An amount, although it looks like a code.")] = None,
+    numeric: Annotated[Columns, _columns("Amounts as they are, although they look like codes.")] = None,
     categorical: Annotated[Columns, _columns("Categories, although it looks like something else.")] = None,
     log: Annotated[Columns, _columns("Take its logarithm.")] = None,
     no_log: Annotated[Columns, _columns("Take no logarithm, however skewed.", "--no-log")] = None,
@@ -83,9 +83,10 @@ def analyze(
     given = {name: value for name, value in arguments.items() if value is not None}
     with showing_progress():
         from covey import analysis
+        from covey.report.folder import check_folder
 
         folder = output or Path(f"{'table' if str(table) == '-' else table.stem}-covey")
-        analysis.check_folder(folder, table)
+        check_folder(folder, table)
         parsed: dict[str, Any] = {**given, "fill": dict(map(_filling, fill or ()))}
         result = analysis.analyze(table, **parsed)
         result = dataclasses.replace(result, command=_command(table, given))

@@ -29,13 +29,13 @@ def assign(
     Writes the table as CSV with cluster, margin and fits_nothing, and reports unseen levels and shifts in the shares.
     """
     with showing_progress():
-        from covey.analysis import check_not_part_of_analysis
         from covey.cli.output import check_outputs
         from covey.findings.model import SegmentModel
+        from covey.report.folder import MODEL, check_not_part_of_analysis
         from covey.storage import load
         from covey.tables.writing import require_other_file, send_csv, write_csv
 
-        model = model / "model.covey" if model.is_dir() else model
+        model = model / MODEL if model.is_dir() else model
         if output:
             require_other_file(output, model)
             check_not_part_of_analysis(output)

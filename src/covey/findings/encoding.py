@@ -8,7 +8,7 @@ import scipy.linalg
 
 from covey.compute.rows import Array
 from covey.findings.dimensions import Dimensions
-from covey.findings.gaps import known_means
+from covey.findings.stand_ins import known_means
 from covey.tables.preparation import Preparation
 from covey.validation.columns import steps
 
@@ -29,12 +29,13 @@ def general_encoding(asked: str, dimensions: Dimensions, preparation: Preparatio
     axes, pca, count = dimensions.axes(max(dimensions.n_real, 2)), dimensions.pca, dimensions.n_real
     if asked != "auto":
         return Encoding("famd", "asked", axes) if asked == "famd" else Encoding("indicators", "asked", None)
+    has_say = dimensions.weights > 0
     signal = pca.explained_variance_[:count] @ np.square(pca.components_[:count])
     if count and signal[preparation.is_level].sum() > signal.sum() / 2:
         return Encoding("famd", "categorical signal", axes)
     if count and len(signal) > _MANY_FEATURES:
         return Encoding("famd", "wide", axes)
-    return Encoding("indicators", "numeric signal", None)
+    return Encoding("indicators", "numeric signal", None if has_say.all() else np.eye(len(has_say))[:, has_say])
 
 
 def group_encoding(rows: Array, groups: Array, *, keep_rest: bool) -> Encoding:

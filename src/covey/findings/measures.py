@@ -33,9 +33,11 @@ class Measure:
         if self.statistic == "share":
             return percent(value)
         # Four digits, or more if the segments differ only in later ones.
-        spread = np.ptp([other for other in (*self.by_segment, self.overall) if other is not None])
+        figures = [other for other in (*self.by_segment, self.overall) if other is not None]
+        spread, are_years = np.ptp(figures), 1900 <= min(figures) <= max(figures) < 2100
         needed = int(np.ceil(np.log10(abs(self.overall) / spread))) + 1 if spread and self.overall else 0
-        return format_number(value, min(max(3 if self.statistic == "mean" else 4, needed), 15))
+        digits = min(max(3 if self.statistic == "mean" or abs(value) < 1 else 4, needed), 15)
+        return format_number(value, digits, may_be_year=are_years)
 
     def direction(self, segment: int) -> int:
         """1 or −1 if the segment is notably above or below the average, and this measure shows it; otherwise 0."""
@@ -48,38 +50,34 @@ def measure_column(recipe: Numbers | Levels, column: pl.Series, members: list[Ar
     """A measure for each of the column's features, and perhaps one for its gaps. `members` are each segment's rows."""
     name = recipe.name
 
-    def share(level: str, holds: Array, effects: Array) -> Measure:
-        by_segment: list[float | None] = [float(holds[rows].mean()) for rows in members]
-        return Measure(name, level, "share", by_segment, float(holds.mean()), effects.tolist())
+    def measure(level: str | None, statistic: str, values: Array, effects: Array) -> Measure:
+        """Of the values that are known."""
+        summarise, is_known = getattr(np, statistic.replace("share", "mean")), values == values
+        known = values if is_known.all() else values[is_known]
+        pairs = ((values[rows if known is values else rows[is_known[rows]]], len(rows)) for rows in members)
+        by_segment = [float(summarise(part)) if len(part) >= min(_ENOUGH_VALUES, n / 2) else None for part, n in pairs]
+        trifle = (
+            np.ptp(np.quantile(known[:: 1 + len(known) // 10_000], [0.45, 0.55])) / 2 if statistic == "median" else 0
+        )
+        return Measure(name, level, statistic, by_segment, float(summarise(known)), effects.tolist(), float(trifle))
 
     if isinstance(recipe, Levels):
         codes = recipe.codes(column)
-        return [share(level, codes == code, effects[:, code]) for code, level in enumerate(recipe.labels)]
+        return [measure(level, "share", codes == code, effects[:, code]) for code, level in enumerate(recipe.labels)]
 
     values, gap_effects, effects = recipe.values(column), effects[:, -1] * recipe.marks_gaps, effects[:, 0]
-    gaps = np.isnan(values)
-    present, parts = values[~gaps], [values[rows[~gaps[rows]]] for rows in members]
-
-    def typical(statistic: str) -> Measure:
-        summarise = getattr(np, statistic)
-        pairs = zip(parts, members, strict=True)
-        by_segment = [
-            float(summarise(part)) if len(part) >= min(_ENOUGH_VALUES, len(rows) / 2) else None for part, rows in pairs
-        ]
-        trifle = np.ptp(np.quantile(present[:: 1 + len(present) // 10_000], [0.45, 0.55])) / 2 * (statistic == "median")
-        return Measure(name, None, statistic, by_segment, float(summarise(present)), effects.tolist(), float(trifle))
-
+    present = values[~(gaps := np.isnan(values))]
     is_rating = np.ptp(present) <= _WIDEST_RATING and (present == np.floor(present)).all()
-    measure = typical("mean" if is_rating else "median")
+    typical = measure(None, "mean" if is_rating else "median", values, effects)
     # In a column of mostly equal values, medians hide the differences, and one wild value would sway a mean.
-    middle = measure.overall
-    if np.mean(present == middle) >= _MANY_TIES and any(
-        value == middle and abs(effect) >= _NOTABLE for value, effect in zip(measure.by_segment, effects, strict=True)
-    ):
-        if np.count_nonzero(values > middle) >= np.count_nonzero(values < middle):
-            measure = share(f"above {format_number(middle)}", values > middle, effects)
-        else:
-            measure = share(f"below {format_number(middle)}", values < middle, -effects)
-    missing = share(MISSING, gaps, gap_effects)
+    middle = typical.overall
+    ties, is_hidden = np.mean(present == middle), (np.array(typical.by_segment) == middle) & (abs(effects) >= _NOTABLE)
+    if ties > 0.5 or (ties >= _MANY_TIES and is_hidden.any()):
+        side = 1 if np.count_nonzero(values > middle) >= np.count_nonzero(values < middle) else -1
+        level = f"{'above' if side > 0 else 'below'} {format_number(middle)}"
+        typical = measure(level, "share", np.where(gaps, np.nan, side * values > side * middle), side * effects)
+    if not gaps.any():
+        return [typical]
+    missing = measure(MISSING, "share", gaps, gap_effects)
     is_notable = recipe.marks_gaps or max(value or 0 for value in missing.by_segment) >= _MANY_GAPS
-    return [measure, missing] if is_notable else [measure]
+    return [typical, missing] if is_notable else [typical]

@@ -12,8 +12,7 @@ from covey.hierarchy.linkages import LINKAGES
 from covey.kmeans import KMeans
 from covey.kmeans.assignment import nearest_centres
 from covey.kmeans.lloyd import too_few_rows
-from covey.validation.choice import quick_kmeans
-from covey.validation.clusterers import Clusterer
+from covey.validation.clusterers import Clusterer, quick_kmeans
 from covey.validation.groups import smallest_group
 
 METHODS = ("kmeans", *LINKAGES)

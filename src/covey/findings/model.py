@@ -56,6 +56,7 @@ class SegmentModel:
     labels: Annotated[Array, "rows"]
     n_unusual: int
     reading: Reading
+    codes: dict[str, float]  # for a missing number, by column
     preparation: Preparation
     borders: Borders
     norms: Norms
@@ -87,8 +88,8 @@ class SegmentModel:
     def review(self, table: Any, *, sheet: str | None = None, **reading: Any) -> Review:
         """The rows of `assign`, and how the table differs from the analysed one. Options are as in `read_table`."""
         is_file = isinstance(table, str | os.PathLike)
-        frame = as_frame(read_as(table, Reading.of(**reading), sheet, self.reading) if is_file else table)
-        columns = columns_for(self.preparation, frame, self.reading.missing)
+        frame = as_frame(read_as(table, Reading.of(**reading), sheet, self.reading)[0] if is_file else table)
+        columns = columns_for(self.preparation, frame, self.reading.missing, self.codes)
         placed = place_rows(columns, self.preparation, self.borders, self.norms)
         results = {"cluster": placed.labels, "margin": placed.margins, "fits_nothing": placed.fits_nothing}
         before = np.bincount(self.labels, minlength=self.n_clusters)
@@ -119,10 +120,8 @@ def place_rows(
         labels, parts, margins, distances, filled = borders.place(preparation.capped(matrix))
         oddness = norms.oddness(matrix, parts)
         n_capped = (np.abs(matrix) > preparation.caps).sum(axis=0, keepdims=True)
-        margins, distances, oddness, scores = (
-            values.astype(np.float32) for values in (margins.round(4), distances, oddness, score(filled))
-        )
-        return Placement(labels, margins, distances, oddness, preparation.is_thin(matrix), scores, n_capped)
+        distances, oddness, scores = (values.astype(np.float32) for values in (distances, oddness, score(filled)))
+        return Placement(labels, margins.round(4), distances, oddness, preparation.is_thin(matrix), scores, n_capped)
 
     with single_threaded_blas():
         run_in_order(place, range(0, table.height, step), pieces.append, thread_count(None))

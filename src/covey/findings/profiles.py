@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 
 import numpy as np
@@ -19,6 +19,7 @@ _MOST_COLUMNS = 30
 _MOST_LEVELS = 8
 _MOST_TRAITS = 3
 _LONGEST_NAME = 70
+_CLEARLY_MORE = 0.4  # standard deviations
 _TWINS = 0.85  # the correlation above which a second column says nothing new
 
 
@@ -27,6 +28,7 @@ class Trait:
     label: str  # "high income"
     evidence: str  # "median 80 against 45 overall"
     figure: str  # "80"
+    strength: float = field(default=0, compare=False)  # of a number, in standard deviations
 
 
 @dataclass(frozen=True)
@@ -63,11 +65,14 @@ def profile(
         strengths = np.where(is_level & (effects[number] < 0), 0.5, 1) * np.abs(effects[number])
         ranked = np.argsort(-strengths, kind="stable")[: 4 * _MOST_COLUMNS]
         traits.append(_traits(number, ranked, measure_of, sample, is_level))
-    measures = [measure for own in by_column for measure in _most_telling(own)]
+    are_levels = preparation.is_level[preparation.starts[:-1]][ranking]
+    measures = [measure for pair in zip(by_column, are_levels, strict=False) for measure in _most_telling(*pair)]
     return Profiles(_names(traits), traits, measures, ranking, differences)
 
 
-def _most_telling(measures: list[Measure]) -> list[Measure]:
+def _most_telling(measures: list[Measure], is_level: bool) -> list[Measure]:
+    if len(measures) == 2 and is_level:
+        return measures[1:]  # of two levels, the rarer says it all
     kept = np.argsort([-np.abs(measure.effects).max() for measure in measures], kind="stable")[:_MOST_LEVELS]
     return sorted((measures[index] for index in kept), key=_natural_order)
 
@@ -109,7 +114,12 @@ def _trait(measure: Measure, segment: int, twins: list[str]) -> Trait:
     evidence = f"{figure} against {measure.format(measure.overall)} overall"
     evidence += f"; moves with {listed(twins, 3)}" if twins else ""
     if measure.level is None:
-        return Trait(f"{'high' if above else 'low'} {measure.column}", f"{measure.statistic} {evidence}", figure)
+        return Trait(
+            f"{'high' if above else 'low'} {measure.column}",
+            f"{measure.statistic} {evidence}",
+            figure,
+            abs(measure.effects[segment]),
+        )
     if above:
         word = "" if value >= 0.95 else "mostly " if value >= 2 / 3 else "more often "
     else:
@@ -118,11 +128,19 @@ def _trait(measure: Measure, segment: int, twins: list[str]) -> Trait:
 
 
 def _names(traits: list[list[Trait]]) -> list[str]:
-    """The first trait, and the second if there is room. Figures tell equal names apart."""
+    """The first trait, and the second if there is room. "Very", figures or a later trait tell equal names apart."""
 
-    def name(own: list[Trait], with_figures: bool = False) -> str:
-        labels = [f"{trait.label} ({trait.figure})" if with_figures else trait.label for trait in own[:2]]
+    def name(own: list[Trait], rivals: list[list[Trait]]) -> str:
+        labels = [f"{trait.label} ({trait.figure})" if rivals else trait.label for trait in own[:2]]
+        if len(rivals) == 1 and (theirs := {trait.label: trait.strength for trait in rivals[0][:2] if trait.strength}):
+            leads = [trait.strength - theirs.get(trait.label, trait.strength) for trait in own[:2]]
+            if max(map(abs, leads)) > _CLEARLY_MORE:
+                labels = ["very " * (lead > _CLEARLY_MORE) + t.label for lead, t in zip(leads, own, strict=False)]
+        if any(set(own[:2]) == set(rival[:2]) for rival in rivals):
+            labels = [trait.label for trait in own[:1] + own[2:]]
         return ", ".join(labels if sum(map(len, labels)) <= _LONGEST_NAME else labels[:1]) or "close to the average"
 
-    plain = [name(own) for own in traits]
-    return distinct([name(own, plain.count(first) > 1) for own, first in zip(traits, plain, strict=True)])
+    keyed = [(own, set(name(own, []).split(", "))) for own in traits]
+    return distinct(
+        [name(own, [other for other, its in keyed if its == key and other is not own]) for own, key in keyed]
+    )

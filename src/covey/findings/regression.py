@@ -23,7 +23,7 @@ class Regression:
 def regress(rows: Array, preparation: Preparation, values: Array, seed: int) -> Regression | None:
     """None if too few of the `values` are known."""
     rows, values = rows[~np.isnan(values)], values[~np.isnan(values)]
-    if len(values) < _FEWEST_ROWS or not np.ptp(values):
+    if len(values) < _FEWEST_ROWS or not values.var():
         return None
     pcr = PCR(cv=KFold(_N_FOLDS, shuffle=True, random_state=int(seed) % 2**32)).fit(rows, values)
     r2 = 1 - (pcr.cv_rmse_[pcr.n_components_] / pcr.cv_rmse_[0]) ** 2

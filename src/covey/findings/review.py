@@ -9,12 +9,14 @@ from scipy.special import bdtr, bdtrc, ndtri
 from covey.compute.rows import Array
 from covey.summary import LabelledTable, Summary
 from covey.tables.categories import level_texts
-from covey.tables.preparation import MISSING, Levels, Preparation
-from covey.text import counted, listed, percent
+from covey.tables.frames import as_floats
+from covey.tables.preparation import MISSING, Levels, Numbers, Preparation, usual_size
+from covey.text import counted, format_number, listed, percent
 
 _CHANCE = 0.01  # of any false alarm about the shares
 _LEAST_SHIFT = 0.1  # of a segment's earlier share, so that a long table does not report trifles
-_ENOUGH_ROWS = 30
+_ENOUGH_ROWS, _ENOUGH_VALUES = 30, 10
+_OTHER_UNIT = 8  # times larger or smaller
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -64,24 +66,31 @@ def compare(
     sizes, unseen = np.bincount(rows["cluster"].to_numpy(), minlength=len(names)), _unseen(columns, preparation)
     shifted, now, before = _shifted(sizes, earlier), sizes / sizes.sum(), earlier / earlier.sum()
     notes = ["The analysis found no reliable segments, so these labels are arbitrary."] * (verdict == "none")
-    notes += [
-        f"Segment {s} has {'grown' if now[s] > before[s] else 'shrunk'} from {percent(before[s])} to {percent(now[s])} "
-        "of the rows, which is more than chance explains."
-        for s in shifted
-    ]
+    notes += _on_units(columns, preparation)
     if n_unusual := int(rows["fits_nothing"].sum()):
-        usual = n_unusual_earlier / earlier.sum()
-        is_alarming = n_unusual > 2 * usual * rows.height and bdtrc(n_unusual - 1, rows.height, usual + 0.005) < _CHANCE
-        notes.append(
-            f"Fitting no segment: {counted(n_unusual, 'row')}, which is {100 * n_unusual / rows.height:.3g}% against "
-            f"{100 * usual:.2g}% when analysed.{' Check the units, or analyse afresh.' * bool(is_alarming)}"
-        )
+        share, usual = n_unusual / rows.height, n_unusual_earlier / earlier.sum()
+        is_alarming = share > 2 * usual and bdtrc(n_unusual - 1, rows.height, min(usual + 0.005, 1)) < _CHANCE
+        figures = " against ".join(f"{value:.{1 + (0 < value < 0.001)}%}" for value in (share, usual))
+        advice = " Check the table, or analyse afresh." if is_alarming else ""
+        notes.append(f"Fitting no segment: {counted(n_unusual, 'row')}, which is {figures} when analysed.{advice}")
+    if shifts := [f"segment {s} from {percent(before[s])} to {percent(now[s])}" for s in shifted]:
+        notes.append(f"Shares have shifted by more than chance explains: {listed(shifts, 12)}.")
     for name, counts in unseen.items():
         levels = listed([f"{level!r} ({count:,})" for level, count in counts.items()])
         notes.append(f"Column {name!r} has levels that the analysis did not see, and that count as unknown: {levels}.")
     if rows.height >= _ENOUGH_ROWS and (empty := [repr(column.name) for column in columns if not column.count()]):
         notes.append(f"Empty in this table: {listed(empty)}.")
     return Review(rows, names, sizes, earlier, shifted, unseen, notes)
+
+
+def _on_units(columns: pl.DataFrame, preparation: Preparation) -> list[str]:
+    odd = []
+    for recipe, column in zip(preparation.recipes, columns, strict=True):
+        if isinstance(recipe, Numbers) and np.count_nonzero(np.abs(values := as_floats(column)) > 0) >= _ENOUGH_VALUES:
+            now, before = usual_size(values), recipe.usual_size
+            if not before / _OTHER_UNIT <= now <= before * _OTHER_UNIT:
+                odd.append(f"{recipe.name!r} is typically {format_number(now, 2)} but was {format_number(before, 2)}")
+    return [f"Check the units: {listed(odd)}."] if odd else []
 
 
 def _shifted(sizes: Array, earlier: Array) -> list[int]:

@@ -7,10 +7,11 @@ import polars as pl
 
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.findings.gaps import with_donors
+from covey.findings.redundancy import Redundancy, find_redundancy
+from covey.findings.stand_ins import with_donors
 from covey.tables.frames import taken
 from covey.tables.preparation import Preparation
-from covey.validation.choice import SEARCHED_ROWS, sample_rows
+from covey.validation.sampling import SEARCHED_ROWS, sample_rows
 
 _FITTED_ROWS, _FITTED_CELLS = 100_000, 2**21
 _FEW_KINDS = 100  # of rows
@@ -23,6 +24,7 @@ class Samples:
     searched_rows: Array  # fewer of them, for the searches and the diagnostics
     uncapped: Array  # those prepared, with stand-ins in their gaps
     capped: Array
+    redundancy: Redundancy
 
 
 def draw_samples(table: pl.DataFrame, preparation: Preparation, generator: np.random.Generator) -> Samples:
@@ -41,4 +43,11 @@ def draw_samples(table: pl.DataFrame, preparation: Preparation, generator: np.ra
         rows, searched_rows = np.union1d(rows, firsts), np.union1d(rows[searched], firsts)
         fitted, searched = preparation.encode([taken(c, rows) for c in columns]), np.searchsorted(rows, searched_rows)
     uncapped = with_donors(fitted[searched], preparation.capped(fitted[searched]))
-    return Samples(rows, fitted, rows[searched], uncapped, preparation.capped(uncapped))
+    return Samples(
+        rows,
+        fitted,
+        rows[searched],
+        uncapped,
+        preparation.capped(uncapped),
+        find_redundancy(table, preparation, rows[searched]),
+    )

@@ -10,18 +10,19 @@ from covey.compute.rows import Array
 from covey.findings.borders import Borders, Members, along
 from covey.findings.dimensions import Dimensions
 from covey.findings.encoding import Encoding, general_encoding, group_encoding
-from covey.findings.gaps import known_means
 from covey.findings.methods import MOST_STEPS, TreeCutter, clusterer_for, continuing
 from covey.findings.samples import Samples
 from covey.findings.settings import Settings
+from covey.findings.stand_ins import known_means
 from covey.kmeans import KMeans
 from covey.kmeans.assignment import nearest_centres
 from covey.kmeans.lloyd import too_few_rows
 from covey.tables.preparation import Preparation
 from covey.validation.bootstrap import best_jaccard
-from covey.validation.choice import ChoiceOfK, counts_to_try, sample_rows, weigh_counts
-from covey.validation.clusterers import Clusterer, partitions
+from covey.validation.choice import ChoiceOfK, counts_to_try, weigh_counts
+from covey.validation.clusterers import Clusterer, partitions, quick_kmeans
 from covey.validation.groups import natural_groups
+from covey.validation.sampling import sample_rows
 
 N_STARTS = 20
 MOST_TRIED = 8
@@ -62,7 +63,9 @@ def segment(
         raise too_few_rows(asked or 2, n_distinct)
     with progress.stage("Looking for natural groups"):
         # Questions that were skipped together would pass for a group.
-        groups = natural_groups(samples.uncapped[:, preparation.is_number | preparation.is_level], settings.seed)
+        is_evidence = preparation.is_number | preparation.is_level
+        is_evidence &= ~samples.redundancy.features(preparation, with_computed=True)
+        groups = natural_groups(samples.uncapped[:, is_evidence], settings.seed)
     n_groups = int(groups.max()) + 1
 
     encoding = general_encoding(settings.encoding, dimensions, preparation)
@@ -75,8 +78,14 @@ def segment(
     points = along(rows, encoding.axes)
     with progress.stage("Comparing numbers of segments"):
         counts = sorted({*counts_to_try(len(rows), MOST_TRIED, n_groups), asked or max(n_groups, 2)})
+        # Always by k-means, so that the verdict does not depend on the method.
         choice = weigh_counts(
-            _compact(points), clusterer, counts, n_groups, generator, is_structured=dimensions.are_related
+            _compact(points),
+            quick_kmeans(settings.seed),
+            counts,
+            n_groups,
+            generator,
+            is_structured=dimensions.are_related,
         )
 
     count = asked or choice.n_segments

@@ -6,9 +6,13 @@ from covey.findings.chain import Findings
 from covey.findings.target import Estimate, Target
 from covey.findings.trust import FEW_ROWS
 from covey.text import counted, format_number, listed, percent
+from covey.validation import ChoiceOfK
+from covey.validation.bootstrap import STABLE
 
 _SHORT_TABLE = 100
 _CLEAR_GAIN = 0.05
+_FEW_SUBJECTS = 500
+_SOME = 0.01
 _NEARLY_ALL = 0.85
 
 
@@ -29,19 +33,21 @@ def assessment(findings: Findings) -> str:
     near = f"{percent(borderline)} of the rows lie" if borderline else "hardly any row lies"
     if choice.verdict == "none":
         cause = "no way of dividing them holds up when other rows are drawn"
-        cause = cause if findings.dimensions.are_related else "the columns have next to nothing to do with one another"
+        cause = (
+            cause if findings.dimensions.are_related else "no linear pattern among the columns stands out from chance"
+        )
         return (
             f"The rows form no groups, and {cause}. The {count} segments here are one cut among many that would do "
             "as well, so do not base decisions on them."
         )
-    if choice.verdict == "continuum" and choice.stands_out(count):
+    if choice.verdict == "continuum" and choice.stands_out(count) and borderline >= _SOME:
         return (
             f"The rows gather around {count} types, but these run into one another with no clear gaps. The segments "
             f"are a useful way to divide them, though their borders are not sharp: {near} close to one."
         )
     if choice.verdict == "continuum":
         return (
-            "The rows vary gradually, with no gaps between them. Like clothing sizes, the segments are a useful way to "
+            "The rows vary gradually, with no clear gaps. Like clothing sizes, the segments are a useful way to "
             f"divide them, but their borders are a convention: {near} close to one."
         )
     if _are_the_groups(findings):
@@ -62,25 +68,35 @@ def reason_for_count(findings: Findings) -> str:
     elif choice.verdict == "continuum":
         own = (
             "A search from many angles found no place where the rows thin out, so no number is the true one. "
-            f"Of those that give stable segments of a useful size, {choice.n_segments} separates the rows best"
+            f"{choice.n_segments} gives stable segments of a useful size."
         )
-        own += "." if choice.runner_up() != 2 else ", leaving aside a plain split into high and low."
     else:
         own = (
             "A search from many angles found no place where the rows thin out, and no number of segments stands out. "
             f"{choice.n_segments} is merely the best of a poor choice."
         )
-    sentences = [f"{count} segments were asked for."] * (findings.settings.n_clusters is not None) + [own]
-    if (other := choice.runner_up(count)) is not None and count in choice.ks:
-        ours, theirs = (int(np.searchsorted(choice.ks, k)) for k in (count, other))
-        sentences.append(
-            f"The runner-up is {other}, with a separation score of {choice.silhouettes[theirs]:z.2f} against "
-            f"{choice.silhouettes[ours]:z.2f}."
+    if count != choice.n_segments:
+        return f"{count} segments were asked for. {own}"
+    return f"{own} {_on_runner_up(choice)}".strip()
+
+
+def _on_runner_up(choice: ChoiceOfK) -> str:
+    if (other := choice.runner_up()) is None or choice.n_segments not in choice.ks:
+        return ""
+    ours, theirs = (int(np.searchsorted(choice.ks, k)) for k in (choice.n_segments, other))
+    scores = choice.silhouettes.round(2)
+    sentence = f"The runner-up is {other}, with a separation score of {scores[theirs]:z.2f} against {scores[ours]:z.2f}"
+    if choice.silhouettes[theirs] <= choice.silhouettes[ours] or choice.verdict == "none":
+        return f"{sentence}."
+    if choice.has_groups:
+        fault = (
+            "merge groups that have a gap between them" if other < choice.n_segments else "cut where there is no gap"
         )
-        if choice.has_groups and count == choice.n_clusters and choice.silhouettes[theirs] > choice.silhouettes[ours]:
-            fault = "merge groups that have a gap between them" if other < count else "cut where there is no gap"
-            sentences.append(f"It scores higher, but it would {fault}.")
-    return " ".join(sentences)
+    elif choice.jaccard[theirs] < STABLE:
+        fault = "not be stable"
+    else:
+        fault = "say little more than high and low" if other == 2 else "give too many segments, or too small a one"
+    return f"{sentence}, but it would {fault}."
 
 
 def distance(findings: Findings) -> str:
@@ -108,22 +124,28 @@ def distance(findings: Findings) -> str:
 def on_target(target: Target) -> str:
     if not target.is_beyond_chance:
         return f"{target.name} does not differ between the segments by more than chance would explain."
-    spread = (
-        f"The segments account for {percent(target.explained)} of the variation in {target.name}, "
-        "which had no part in forming them."
+    opening = f"{target.name} had no part in forming the segments, yet"
+    if len(target.lines) == 1:
+        ranked = sorted((estimate.value, s) for s, estimate in enumerate(target.lines[0].by_segment) if estimate)
+        low, high = (f"{figure(target, value)} in segment {s}" for value, s in (ranked[0], ranked[-1]))
+        return f"{opening} its {target.measure} runs from {low} to {high}."
+    guessed = max(line.overall.value for line in target.lines)
+    if target.predicted < guessed + _CLEAR_GAIN:
+        return f"{opening} its mix differs between them."
+    return (
+        f"{opening} a row's segment predicts it for {percent(target.predicted)} of the rows, against "
+        f"{percent(guessed)} for the best blind guess."
     )
-    if not target.is_numeric:
-        guessed = max(line.overall.value for line in target.lines)
-        if target.predicted < guessed + _CLEAR_GAIN:
-            return spread
-        return (
-            f"{target.name} had no part in forming the segments, yet a row's segment predicts it for "
-            f"{percent(target.predicted)} of the rows, against {percent(guessed)} for the best blind guess."
-        )
-    means = {number: mean for number, mean in enumerate(target.lines[0].by_segment) if mean}
-    low, high = (pick(means, key=lambda number: means[number].value) for pick in (min, max))
-    ends = [f"{figure(target, means[number].value)} in segment {number}" for number in (low, high)]
-    return f"{spread} Its mean runs from {ends[0]} to {ends[1]}."
+
+
+def target_in(target: Target, segment: int) -> str:
+    """For a segment's card: the mean or rate, or the commonest level."""
+    estimates = [(estimate.value, line) for line in target.lines if (estimate := line.by_segment[segment])]
+    if not estimates:
+        return f"{target.name}: not known"
+    value, line = max(estimates, key=lambda pair: pair[0])
+    remark = {"mean": " on average", "rate": ""}.get(target.measure if len(target.lines) == 1 else "", f" {line.level}")
+    return f"{target.name}: {figure(target, value)}{remark}"
 
 
 def figure(target: Target, value: float) -> str:
@@ -133,7 +155,7 @@ def figure(target: Target, value: float) -> str:
     overall = target.lines[0].overall
     reach = (overall.high or overall.value) - overall.value
     digits = int(np.clip(np.ceil(np.log10(abs(overall.value) / reach)) + 1, 3, 15)) if reach and overall.value else 3
-    return format_number(value, digits)
+    return format_number(value, digits, may_be_year=reach < 5)
 
 
 def interval(target: Target, estimate: Estimate) -> str:
@@ -159,11 +181,20 @@ def cautions(findings: Findings) -> list[str]:
             f"{counted(unusual.n_far, 'row')} fit{'s' * (unusual.n_far == 1)} no segment well, and should be checked."
         )
         for niche in unusual.niches[:1]:
-            note += f" {'At least ' * unusual.is_partial}{niche.count:,} have an unusually "
-            note += f"{'high' if niche.is_above else 'low'} {niche.column}: a niche, or a shared error."
+            which = (
+                "All" if niche.count == unusual.n_far else f"{'At least ' * unusual.is_partial}{niche.count:,} of them"
+            )
+            note += f" {which} have an unusually {'high' if niche.is_above else 'low'} {niche.column}."
         notes.append(note)
+    if choice.has_groups and (repeated := _repeated_identifiers(findings)):
+        notes.append(
+            f"Many rows share their {repeated[0]}. If they are measurements of the same subjects, a group may be just "
+            "a few subjects; analyse one row for each."
+        )
+    if codes := [f"{code:.15g} in {name}" for name, code in findings.cleaned.codes.items()]:
+        notes.append(f"Taken as a code for a missing value: {listed(codes)}.")
     if unused := [
-        f"{name} ({role.reason})" for name, role in findings.roles.items() if role.reason and not role.is_asked
+        f"{name} ({role.reason})" for name, role in findings.cleaned.roles.items() if role.reason and not role.is_asked
     ]:
         notes.append(f"Not used to form the segments: {listed(unused)}.")
     return notes + _on_gaps(findings)
@@ -174,14 +205,19 @@ def _are_the_groups(findings: Findings) -> bool:
     return is_as_many and bool(np.average(findings.trust.is_group, weights=findings.sizes) >= _NEARLY_ALL)
 
 
+def _repeated_identifiers(findings: Findings) -> list[str]:
+    ids = (findings.table.get_column(name) for name, role in findings.cleaned.roles.items() if role.kind == "id")
+    return [column.name for column in ids if column.alias("").n_unique() < min(len(column) / 3, _FEW_SUBJECTS)]
+
+
 def _on_gaps(findings: Findings) -> list[str]:
-    gappy = [column for column in findings.columns if column.n_missing and findings.roles[column.name].is_used]
+    gappy = [column for column in findings.columns if column.n_missing and findings.cleaned.roles[column.name].is_used]
     if not gappy:
         return []
     worst, count = max(gappy, key=lambda column: column.n_missing), sum(column.n_missing for column in gappy)
     note = (
-        f"{counted(count, 'missing cell')}, {'most' if len(gappy) > 1 else 'all'} in {worst.name} "
-        f"({percent(worst.n_missing / findings.table.height)} of that column). No row was dropped."
+        f"{counted(count, 'missing cell')}, {'the most' if len(gappy) > 1 else 'all'} in {worst.name} "
+        f"({percent(worst.n_missing / findings.table.height)} of that column). Those rows were kept."
     )
     if n_thin := int(findings.placed.is_thin.sum()):
         note += f" For {counted(n_thin, 'row')} with most values missing, the segment is little more than a guess."

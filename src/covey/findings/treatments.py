@@ -6,9 +6,11 @@ from typing import NamedTuple
 import polars as pl
 
 from covey.compute.rows import Array
+from covey.findings.redundancy import Redundancy
 from covey.tables.choices import Choices
+from covey.tables.cleaning import Cleaned
 from covey.tables.preparation import Levels, Numbers, Preparation
-from covey.tables.roles import Role
+from covey.tables.roles import Role, is_common
 from covey.tables.scaling import CAP
 from covey.text import counted, format_number
 
@@ -26,17 +28,24 @@ class ColumnFacts(NamedTuple):
 
 
 def describe_columns(
-    table: pl.DataFrame, roles: dict[str, Role], preparation: Preparation, choices: Choices, n_capped: Array
+    cleaned: Cleaned, preparation: Preparation, choices: Choices, redundancy: Redundancy, n_capped: Array
 ) -> list[ColumnFacts]:
     places, facts = {recipe.name: place for place, recipe in enumerate(preparation.recipes)}, []
-    for column, role in zip(table, roles.values(), strict=True):
-        if (place := places.get(column.name)) is None:
-            steps = [_left_out(column, role)]
+    for column, (name, role) in zip(cleaned.table, cleaned.roles.items(), strict=True):
+        steps = []
+        if name in cleaned.codes:
+            code = f"{cleaned.codes[name]:.15g} taken for missing in {counted(cleaned.n_coded[name], 'row')}"
+            steps.append(Step(code, _option("--numeric", name)))
+        if (place := places.get(name)) is None:
+            steps.append(_left_out(column, role))
         elif isinstance(recipe := preparation.recipes[place], Levels):
-            steps = _of_levels(recipe, column, role)
+            steps += _of_levels(recipe, column, role)
         else:
-            steps = _of_numbers(recipe, column, choices, int(n_capped[preparation.starts[place]]))
-        facts.append(ColumnFacts(column.name, role.kind, column.null_count(), steps))
+            steps += _of_numbers(recipe, column, choices, int(n_capped[preparation.starts[place]]))
+        if name in redundancy.repeats or name in redundancy.computed:
+            source = redundancy.repeats.get(name, "other columns")
+            steps.append(Step(f"follows from {source}, so it is no evidence of groups"))
+        facts.append(ColumnFacts(name, role.kind, column.null_count(), steps))
     return facts
 
 
@@ -45,13 +54,16 @@ def _option(option: str, name: str) -> str:
 
 
 def _left_out(column: pl.Series, role: Role) -> Step:
+    """With the option that brings the column back, if there is one that would work."""
     if role.kind == "target":
         return Step("held out of the clustering, and compared across the segments")
-    if role.is_asked or role.reason in ("empty", "the same in every row", "neither numbers nor text"):
-        return Step(f"not used: {role.reason}")
-    return Step(
-        f"not used: {role.reason}", _option("--numeric" if column.dtype.is_numeric() else "--categorical", column.name)
-    )
+    option, cells = None, column.alias("")
+    if not (role.is_asked or role.reason in ("empty", "the same in every row", "neither numbers nor text")):
+        if column.dtype.is_numeric():
+            option = _option("--numeric", column.name)
+        elif role.kind != "id" and is_common(cells.drop_nulls().unique_counts(), len(cells)).sum() > 1:
+            option = _option("--categorical", column.name)
+    return Step(f"not used: {role.reason}", option)
 
 
 def _of_levels(recipe: Levels, column: pl.Series, role: Role) -> list[Step]:
@@ -72,7 +84,9 @@ def _of_numbers(recipe: Numbers, column: pl.Series, choices: Choices, n_capped: 
         steps.append(Step(f"gaps taken as {format_number(recipe.fill, 12)}, as asked"))
     elif column.has_nulls():
         marked = ", and being missing counts as a trait" * recipe.marks_gaps
-        steps.append(Step(f"rows with a gap are placed by their other columns{marked}", _option("--fill", f"{name}=0")))
+        steps.append(
+            Step(f"rows with a gap are placed by their other columns{marked}", _option("--fill", f"{name}=NUMBER"))
+        )
     if recipe.log_unit is not None and name in choices.log:
         steps.append(Step("logarithm taken, as asked"))
     elif recipe.log_unit is not None:

@@ -17,10 +17,10 @@ from covey.hierarchy import Tree
 from covey.kmeans import KMeans
 from covey.validation import Stability, silhouette_samples
 from covey.validation.bootstrap import DOUBTFUL, STABLE, best_jaccard, bootstrap
-from covey.validation.choice import SCORED_ROWS, sample_rows
 from covey.validation.clusterers import Clusterer, partitions
 from covey.validation.columns import category_numbers
 from covey.validation.groups import clearest_valley
+from covey.validation.sampling import SCORED_ROWS, sample_rows
 
 BORDERLINE = 0.1  # a margin below this: the next centre is at most a ninth farther than the row's own
 FEW_ROWS = 10

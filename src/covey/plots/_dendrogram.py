@@ -92,7 +92,7 @@ def dendrogram(
         notes.append(f"Grey: under {PREVAILING:.0%} of the {noun}s are from one {in_sentence(title)}.")
     Names(ax.xaxis, labels, notes)
     if 0 < len(sizes) <= _MAX_LISTED:
-        draw_key(ax, ax.xaxis, [(title, noun, sizes)])
+        draw_key(ax, ax.xaxis, [(title, noun, sizes)], with_sizes=numbers is None)
     return ax
 
 

@@ -43,7 +43,9 @@ def legend_beneath(ax: Axes, entries: Mapping[str, Artist]) -> float:
     return draw_sections(ax, [("", list(entries.items()))], handle=_LINE)
 
 
-def draw_key(ax: Axes, above: Axis, cuts: Sequence[tuple[str, str, Mapping[int, int]]]) -> None:
+def draw_key(
+    ax: Axes, above: Axis, cuts: Sequence[tuple[str, str, Mapping[int, int]]], *, with_sizes: bool = True
+) -> None:
     """List the clusters of each cut, which is given as a heading, the word for a leaf and the sizes by number."""
 
     def sections(template: str) -> list[Section]:
@@ -55,7 +57,7 @@ def draw_key(ax: Axes, above: Axis, cuts: Sequence[tuple[str, str, Mapping[int, 
     if cuts:
         sized = sections("{}: {}")
         is_too_deep = is_narrow(ax) and len(_grid(ax, sized, _SWATCH)) > 2 * len(cuts)
-        draw_sections(ax, sections("{}") if is_too_deep else sized, above)
+        draw_sections(ax, sections("{}") if is_too_deep or not with_sizes else sized, above)
 
 
 def draw_sections(ax: Axes, sections: Sequence[Section], above: Axis | None = None, handle: float = _SWATCH) -> float:

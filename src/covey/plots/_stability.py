@@ -15,8 +15,8 @@ from covey.validation.bootstrap import DOUBTFUL, STABLE, Stability
 
 _ZONES = {
     f"Stable\nfrom {STABLE}": (STABLE + 1) / 2,
-    "Doubtful": (DOUBTFUL + STABLE) / 2,
-    f"Unstable\nunder {DOUBTFUL}": DOUBTFUL - (1 - STABLE) / 2,
+    "Uncertain": (DOUBTFUL + STABLE) / 2,
+    f"Unreliable\nunder {DOUBTFUL}": DOUBTFUL - (1 - STABLE) / 2,
 }
 _BAR = 0.72
 _BESIDE_ZONES = 0.85  # The share of the width that their names leave to the bars.

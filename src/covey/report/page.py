@@ -37,7 +37,7 @@ def render(findings: Findings, title: str, command: str) -> str:
     # In a long list, the columns that were left out or changed matter most.
     columns = findings.columns
     if len(columns) > _MOST_COLUMNS_LISTED:
-        columns = sorted(columns, key=lambda column: (findings.roles[column.name].is_used, -len(column.steps)))
+        columns = sorted(columns, key=lambda column: (findings.cleaned.roles[column.name].is_used, -len(column.steps)))
         columns = columns[: _MOST_COLUMNS_LISTED // 2]
     return environment.get_template("report.html").render(
         findings=findings,

@@ -64,7 +64,7 @@ def _of_dimensions(findings: Findings) -> Drawings:
     if np.count_nonzero(varies := preparation.is_number & (np.fmax.reduce(fitted) > np.fmin.reduce(fitted))) > 1:
         numbers, names = fitted[:, varies], np.array(preparation.names, dtype=object)[varies].tolist()
         drawings["correlations"] = partial(plots.correlation_map, numbers, names=names, max_columns=16), 4.6
-    if mapped := category_model(rows, preparation):
+    if mapped := category_model(rows, preparation, dimensions.weights):
         drawings["categories"] = partial(plots.category_map, *mapped, max_labels=14, max_arrows=0, **groups), 4.6
     return drawings
 

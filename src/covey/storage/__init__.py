@@ -57,7 +57,9 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
 def load(path: str | os.PathLike[str]) -> Any:
     """The model or result that `save` wrote to `path`. Nothing in the file is run as code."""
     if not (os.path.isfile(path) and os.access(path, os.R_OK)):  # noqa: PTH113 (Path.is_file can raise)
-        raise InputError(f"Cannot read {path}: there is no such file, or no permission to read it.")
+        reason = "there is no such file, or no permission to read it"
+        reason = "it is a folder; name the model file in it" if os.path.isdir(path) else reason  # noqa: PTH112
+        raise InputError(f"Cannot read {path}: {reason}.")
     try:
         document, arrays = read_archive(path)
         return _restored(_current(document), arrays)

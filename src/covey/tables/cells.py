@@ -44,6 +44,7 @@ class Conventions:
     decimal: str | None  # None where neither the user nor the first rows settle it.
     missing: Sequence[str]
     text: frozenset[str]
+    usual_decimal: str | None = None  # That of an earlier file, for when this one's rows do not settle it.
 
 
 def mostly_numbers(cells: Iterable[str]) -> bool:

@@ -28,12 +28,12 @@ _REWRITTEN_CELLS = 500_000
 
 
 def delimited_table(source: Source, header: bool | None, conventions: Conventions) -> RawTable:
-    file = _DelimitedFile(source, header, conventions.decimal)
+    file = _DelimitedFile(source, header, conventions)
     return RawTable(file.layout, replace(conventions, decimal=file.decimal), file.cell_blocks)
 
 
 class _DelimitedFile:
-    def __init__(self, source: Source, header: bool | None, decimal: str | None) -> None:
+    def __init__(self, source: Source, header: bool | None, conventions: Conventions) -> None:
         self.text = TextBlocks(source)
         start = next(self.text.read(_START_BYTES))[0][:20_000].decode(errors="ignore").replace("\0", "")
         if declared := re.match(r'"?sep=([,;\t|])', start):
@@ -49,7 +49,8 @@ class _DelimitedFile:
             raise InputError(f"Cannot read {source.name}: it is empty.")
         layout = find_layout(first_records(self._records(self._blocks(_START_BYTES), skip=skip)), header)
         self.layout = replace(layout, header_end=max(layout.header_end, skip))
-        self.decimal = decimal or decimal_mark(chain(*layout.sample)) or ("." if self.separator == "," else None)
+        undecided = "." if self.separator == "," else conventions.usual_decimal
+        self.decimal = conventions.decimal or decimal_mark(chain(*layout.sample)) or undecided
         self.as_text = dict.fromkeys(layout.names, pl.String)
 
     def cell_blocks(self, types: Types) -> Iterator[pl.DataFrame]:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from datetime import date, timedelta
 from decimal import Decimal
+from difflib import SequenceMatcher
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
@@ -73,7 +75,8 @@ def taken(column: pl.Series, rows: Any) -> pl.Series:
 
 def require_columns(frame: pl.DataFrame, names: list[str]) -> None:
     if unknown := [name for name in names if name not in frame.schema]:
-        alike_first = sorted(frame.columns, key=lambda name: name.casefold() != str(unknown[0]).casefold())
+        matcher = partial(SequenceMatcher, None, str(unknown[0]).casefold())
+        alike_first = sorted(frame.columns, key=lambda name: -max(matcher(name.casefold()).quick_ratio(), 0.6))
         raise InputError(f"The table has no column {unknown[0]!r}; its columns are {quoted(alike_first)}.")
 
 

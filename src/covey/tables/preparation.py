@@ -27,7 +27,7 @@ _SKEWED = 1.0
 _MANY_GAPS = 0.1  # from this share, being missing gets an indicator
 _FARTHEST = 1e12  # standard deviations; squares of more could overflow
 _SAMPLE = 100_000
-_PADDING = re.compile(r"^0+(?=\d+$)|(?<=\d)\.0+$")
+_PADDING = re.compile(r"^0+(?=\d+$)|(?<=\d)\.0+$|^(-?\d+\.\d*[1-9])0+$")
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,10 @@ class Numbers:
     spread: float
     is_capped: bool
     marks_gaps: bool
+    usual_size: float  # of the values other than 0, by which to notice another unit
 
     def __post_init__(self) -> None:
-        numbers = self.centre, self.spread, self.fill or 0, self.log_unit or 0
+        numbers = self.centre, self.spread, self.fill or 0, self.log_unit or 0, self.usual_size
         if not (all(map(math.isfinite, numbers)) and self.spread > 0 and (self.log_unit is None or self.log_unit > 0)):
             raise InputError(f"Column {self.name!r} has numbers too large to compute with; rescale or ignore it.")
 
@@ -78,8 +79,8 @@ class Levels:
 
     def __post_init__(self) -> None:
         if not 0 < len(self.common) <= _MOST_LEVELS:
-            problem = f"over {_MOST_LEVELS:,} levels" if self.common else "only rare levels; see --no-pool and --ignore"
-            raise InputError(f"Column {self.name!r} has {problem}.")
+            problem = f"over {_MOST_LEVELS:,} levels" if self.common else "only rare levels"
+            raise InputError(f"Column {self.name!r} has {problem}; group them first, or leave it out.")
 
     @property
     def labels(self) -> list[str]:
@@ -211,20 +212,27 @@ def _numbers(column: pl.Series, choices: Choices) -> Numbers:
     with np.errstate(over="ignore", invalid="ignore"):
         centre, spread = map(float, bulk_centre_and_spread(values if unit is None else np.arcsinh(values / unit)))
     marks_gaps = len(everything) <= (1 - _MANY_GAPS) * len(column)
-    return Numbers(
-        name, None if fill is None else float(fill), unit, centre, spread or 1.0, name not in choices.no_cap, marks_gaps
-    )
+    fill, size = None if fill is None else float(fill), usual_size(values)
+    return Numbers(name, fill, unit, centre, spread or 1.0, name not in choices.no_cap, marks_gaps, size)
+
+
+def usual_size(values: Floats) -> float:
+    sizes = np.abs(values[np.abs(values) > 0])
+    return float(np.median(sizes)) if len(sizes) else 0.0
 
 
 def _log_unit(ordered: Floats, *, is_asked: bool) -> float | None:
-    skew = math.inf if is_asked else _skewness(ordered)
-    if skew <= _SKEWED or not len(positive := ordered[ordered > 0]):
+    positive = ordered[ordered > 0]
+    # Where most values are 0, no logarithm can cure the skew of the whole, but it can that of the amounts.
+    judged = positive if ordered[0] == ordered[len(ordered) // 2] == 0 and len(positive) >= 10 else ordered
+    skew = math.inf if is_asked else _skewness(judged)
+    if skew <= _SKEWED or not len(positive):
         return None
-    # Values below the unit stay about linear. It leaves small values apart from zeros, but must not tear
-    # apart a bulk that lies on both sides of zero.
+    # Values below the unit stay about linear. It must not fling zeros far out, nor tear apart a bulk that lies on
+    # both sides of zero.
     small, lowest = float(positive[len(positive) // 20]), float(without_tails(ordered)[0])
-    unit = small / 10 if lowest > 0 else max(small, -2 * lowest)
-    return unit if abs(_skewness(np.arcsinh(ordered / unit))) < skew / 2 else None
+    unit = small / 10 if len(ordered) - len(positive) <= len(ordered) / 200 else max(small, -2 * lowest)
+    return unit if abs(_skewness(np.arcsinh(judged / unit))) < skew / 2 else None
 
 
 def _skewness(ordered: Floats) -> float:
@@ -242,6 +250,6 @@ def _plain(column: pl.Series) -> pl.Series:
 
 
 def _loosely(level: str | None) -> str | None:
-    """What is left of a level when another file types it differently: Male or male, 007 or 7."""
+    """What is left of a level when another file types it differently: Male or male, 007 or 7, '+ve or +ve."""
     text = unicodedata.normalize("NFKC", level or "").strip().casefold()
-    return None if text in MISSING_AMONG_NUMBERS else _PADDING.sub("", text.removesuffix("."))
+    return None if text in MISSING_AMONG_NUMBERS else _PADDING.sub(r"\1", text.removeprefix("'").removesuffix("."))

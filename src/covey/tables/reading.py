@@ -4,7 +4,7 @@ import math
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import IO, Any, Self
 
 import polars as pl
@@ -26,9 +26,10 @@ class Reading:
     missing: list[str]
     text: list[str]
     header: bool | None
+    found_decimal: str | None = None  # if it was the comma, which nothing but a file's own rows would suggest
 
     def __post_init__(self) -> None:
-        if self.decimal not in (None, ".", ","):
+        if not {self.decimal, self.found_decimal} <= {None, ".", ","}:
             raise InputError(f"--decimal must be '.' or ',', not {self.decimal!r}.")
 
     @classmethod
@@ -51,16 +52,18 @@ def read_table(
     `missing` lists more words that mean a missing value. `text` names columns to keep as text. `header` says whether
     the file has column names. `sheet` names a sheet of a workbook. Only `text` applies to Parquet.
     """
-    return read_as(path, Reading.of(decimal, missing, text, header), sheet)
+    return read_as(path, Reading.of(decimal, missing, text, header), sheet)[0]
 
 
 def read_as(
     path: str | os.PathLike[str] | IO[bytes], given: Reading, sheet: str | None, usual: Reading | None = None
-) -> pl.DataFrame:
-    """The `usual` options are those of an earlier file. They hold where they apply, and `given` does not differ."""
+) -> tuple[pl.DataFrame, Reading]:
+    """The table, and how it was read. The `usual` options of an earlier file hold where `given` says nothing."""
     usual = usual or given
     missing, text = [*given.missing, *usual.missing], given.text
-    conventions = Conventions(given.decimal or usual.decimal, missing, frozenset([*text, *usual.text]))
+    conventions = Conventions(
+        given.decimal or usual.decimal, missing, frozenset([*text, *usual.text]), usual.found_decimal
+    )
     header = usual.header if given.header is None else given.header
     with opened(path) as source:
         start = source.file.read(8)
@@ -76,10 +79,11 @@ def read_as(
                 raise InputError("--decimal, --missing and --header do not apply to Parquet, which has its own types.")
             table = _read_parquet(source, text)
         else:
-            table = _typed(delimited_table(source, header, conventions), text)
+            table = _typed(raw := delimited_table(source, header, conventions), text)
+            given = replace(given, found_decimal="," if raw.conventions.decimal == "," else None)
     if table.is_empty():
         raise InputError(f"{source.name} has no data rows.")
-    return table
+    return table, given
 
 
 def _read_parquet(source: Source, text: Sequence[str]) -> pl.DataFrame:

@@ -20,7 +20,8 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")
 # A name is matched as lower-case words with single spaces. "Orders by phone" is an amount.
 _CODE_NAME = re.compile(
     r"(?!.* (by|of|on|per|with) )(.+ (no|nr|number|key|#)"
-    r"|(.+ )?((cust|customer|user|client|account|order|member|row|uu|gu)?id"
+    r"|(.+ )?((cust|customer|user|client|account|order|member|row|uu|gu"
+    r"|patient|employee|student|person|subject|product|item|store|policy|claim|session)?id"
     r"|(zip|post|postal)?code|zip|postal|phone|sku|ssn))"
 )
 _SERIAL_NAME = re.compile(r"(.+ )?(no|nr|num|number|key|index|name|#)")
@@ -46,9 +47,7 @@ def column_roles(frame: pl.DataFrame, choices: Choices) -> dict[str, Role]:
     """The caller's choices, and a guess for every other column."""
     require_columns(frame, choices.names)
     require_numbers(frame, choices.numeric)
-    chosen = {}
-    if "cluster" in frame.schema and ("PC1" in frame.schema or "fits_nothing" in frame.schema):
-        chosen = dict.fromkeys(filter(_OWN_RESULT.fullmatch, frame.columns), Role("ignored", "an earlier result"))
+    chosen = dict.fromkeys(earlier_results(frame), Role("ignored", "an earlier result"))
     chosen |= dict.fromkeys(choices.numeric, Role("numeric", "", True))
     chosen |= dict.fromkeys(choices.categorical, Role("categorical", "", True))
     chosen |= dict.fromkeys(choices.ids, Role("id", "an identifier, as asked", True))
@@ -63,6 +62,12 @@ def column_roles(frame: pl.DataFrame, choices: Choices) -> dict[str, Role]:
                 f"{roles[others[0]].kind}; --{kind} changes that."
             )
     return roles
+
+
+def earlier_results(frame: pl.DataFrame) -> list[str]:
+    """The columns that Covey added to the table, if it wrote it."""
+    is_own = "cluster" in frame.schema and ("PC1" in frame.schema or "fits_nothing" in frame.schema)
+    return list(filter(_OWN_RESULT.fullmatch, frame.columns)) if is_own else []
 
 
 def role_of(column: pl.Series) -> Role:

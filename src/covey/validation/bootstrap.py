@@ -93,7 +93,7 @@ def bootstrap(
             # A row that is drawn twice counts once, or its copies would look like a cluster to some methods.
             rows = np.unique(generator.integers(len(X), size=len(X)))
             drawn = np.asarray(X)[np.ix_(rows, rows)] if is_square else _safe_indexing(X, rows)
-            for count, labels in _again(clusterer, drawn, list(labelled)).items():
+            for count, labels in _reclustered(clusterer, drawn, list(labelled)).items():
                 draws[count][number] = best_jaccard(labelled[count][rows], labels, found[count][0])
     return [Stability(*found[count], draws[count]) for count in labelled]
 
@@ -109,7 +109,7 @@ def best_jaccard(labels: Array, others: Array, clusters: Array) -> Array:
     return np.where(sizes > 0, indices.max(axis=1), np.nan)
 
 
-def _again(clusterer: Clusterer, drawn: Any, counts: list[Any]) -> Mapping[Any, Array]:
+def _reclustered(clusterer: Clusterer, drawn: Any, counts: list[Any]) -> Mapping[Any, Array]:
     """A resample that has too few rows for a number of clusters does not bring them back."""
     if counts != [None]:
         return partitions(clusterer, drawn, [count for count in counts if count <= len(drawn)])

@@ -13,21 +13,19 @@ from covey.compute.rows import Array
 from covey.decomposition import PCA
 from covey.errors import InputError
 from covey.estimator import as_generator, require_count
-from covey.kmeans import KMeans
 from covey.summary import LabelledTable, Summary
 from covey.text import counted
 from covey.validation.bootstrap import STABLE, bootstrap
-from covey.validation.clusterers import Clusterer, as_clusterer, partitions
+from covey.validation.clusterers import Clusterer, as_clusterer, partitions, quick_kmeans
 from covey.validation.columns import category_numbers, comparable
 from covey.validation.dispersion import finite_matrix, sum_of_squares
 from covey.validation.groups import natural_groups
 from covey.validation.references import against_shuffled, are_related, famd_weights, owners_of, without_groups
+from covey.validation.sampling import SCORED_ROWS, SEARCHED_ROWS, sample_rows
 from covey.validation.silhouette import silhouette_score
 
 Verdict = Literal["groups", "continuum", "none"]
 
-SEARCHED_ROWS, SCORED_ROWS = 4000, 2000
-_MOST_CELLS, _FEWEST_ROWS = 2**20, 300
 _N_REFERENCES, _N_RESAMPLES = 10, 15
 _USEFUL_COUNTS = range(3, 7)  # two slices say only "high" and "low", and more than six are hard to act on
 _STANDING_OUT = 1.25  # times the best silhouette of the tables without groups
@@ -68,9 +66,9 @@ class ChoiceOfK:
         """Whether so many clusters are clearly tighter than in the tables without groups."""
         return bool(_stands_out(self.silhouettes, self.reference_silhouettes)[self.ks == count].any())
 
-    def runner_up(self, chosen: int | None = None) -> int | None:
+    def runner_up(self) -> int | None:
         """The other number with the highest silhouette, among the stable ones if there are any."""
-        others = np.flatnonzero(self.ks != (chosen or self.n_segments))
+        others = np.flatnonzero(self.ks != self.n_segments)
         best = max(others, key=lambda at: (self.jaccard[at] >= STABLE, self.silhouettes[at]), default=None)
         return None if best is None else int(self.ks[best])
 
@@ -124,19 +122,6 @@ def choose_k(X: Any, clusterer: Any = None, *, max_clusters: int = 10, random_st
     is_structured = are_related(pca, against_shuffled(scores, owners_of(categories), pca, generator))
     counts = counts_to_try(len(matrix), max_clusters, n_groups)
     return weigh_counts(matrix, clusterer, counts, n_groups, generator, is_structured=is_structured)
-
-
-def quick_kmeans(seed: int) -> KMeans:
-    """For the hundreds of fits behind the curves."""
-    return KMeans(n_init=4, tol=1e-3, random_state=seed)
-
-
-def sample_rows(
-    shape: Sequence[int], most: int, generator: np.random.Generator, most_cells: int = _MOST_CELLS
-) -> Array:
-    """All the rows of a small table, or some drawn at random."""
-    count = min(most, max(_FEWEST_ROWS, most_cells // shape[1]))
-    return np.arange(shape[0]) if shape[0] <= count else np.sort(generator.choice(shape[0], count, replace=False))
 
 
 def counts_to_try(n_rows: int, most: int, n_groups: int) -> list[int]:

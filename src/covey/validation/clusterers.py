@@ -11,6 +11,8 @@ from covey.compute.rows import Array
 from covey.errors import InputError, TooFewRowsError
 from covey.kmeans import KMeans
 
+_N_STARTS = 10
+
 Clusterer = Any  # an estimator, or a function of the rows and the number of clusters
 
 
@@ -19,16 +21,24 @@ def as_clusterer(clusterer: Any, X: Any, seed: int) -> Clusterer:
     if isinstance(X, BaseEstimator):
         raise InputError("The table comes first, and the clusterer second.")
     if clusterer is None:
-        return KMeans(n_init=10, random_state=seed)
+        return KMeans(n_init=_N_STARTS, random_state=seed)
     if isinstance(clusterer, BaseEstimator) and hasattr(clusterer, "fit_predict"):
-        unset = [name for name, value in clusterer.get_params().items() if "random_state" in name and value is None]
-        return clone(clusterer).set_params(**dict.fromkeys(unset, seed))
+        given = clusterer.get_params().items()
+        changes = {name: seed for name, value in given if name.endswith("random_state") and value is None}
+        # One start would measure the luck of k-means, not the rows.
+        changes |= {name: _N_STARTS for name, value in given if name.endswith("n_init") and value == "auto"}
+        return clone(clusterer).set_params(**changes)
     if isinstance(clusterer, type) or not callable(clusterer):
         raise InputError(
             "clusterer must be an estimator with fit_predict, such as KMeans(), or a function of the rows and the "
             f"number of clusters, not {clusterer!r:.60}."
         )
     return clusterer
+
+
+def quick_kmeans(seed: int) -> KMeans:
+    """For the hundreds of fits behind the curves."""
+    return KMeans(n_init=4, tol=1e-3, random_state=seed)
 
 
 def labels_from(clusterer: Clusterer, X: Any, n_clusters: int | None) -> Array:

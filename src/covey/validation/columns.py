@@ -7,7 +7,7 @@ import numpy as np
 from covey.compute.rows import Array
 from covey.tables.scaling import bulk_centre_and_spread
 
-_SOFT_CAP = 4  # standard deviations, beyond which values count logarithmically
+_SOFT_CAP = 5  # standard deviations, beyond which values hardly count further
 _HEAP = 0.04  # the share of the rows from which one repeated value is a heap
 
 
@@ -32,7 +32,7 @@ def comparable(matrix: Array, categories: Array) -> Array:
     centres, spreads = bulk_centre_and_spread(np.sort(matrix, axis=0))
     spreads = np.where(categories < 0, spreads, np.ptp(matrix, axis=0))
     scores = (matrix - centres) / np.where(spreads > 0, spreads, 1)
-    scores = _SOFT_CAP * np.arcsinh(scores / _SOFT_CAP)
+    scores = _SOFT_CAP * np.arcsinh(np.arcsinh(scores / _SOFT_CAP))
     return scores - scores.mean(axis=0)
 
 

@@ -9,7 +9,6 @@ from covey.compute.rows import Array
 from covey.decomposition import PCA
 from covey.decomposition.parallel import ParallelAnalysis
 
-MOST_COMPONENTS = 30
 _N_SHUFFLES = 20
 _QUANTILE = 0.95
 _NOTABLE = 1.1  # times what chance gives; in a long table, the faintest correlation is significant

@@ -12,6 +12,7 @@ from covey.compute.rows import Array
 DEEP = 0.55  # the most that a valley's density may be, as a share of the lower peak's
 _VISIBLE, _CONVINCING = 5, 17  # statistics
 _FLAT_HALVES = 3.5  # how many of their standard deviations the halves of a flat distribution lie apart
+_FAR = 8  # times the upper quartile of the squared distances from the mean
 _PIECES = 12  # of the way between the peaks
 _STARTS, _ENDS = np.triu_indices(_PIECES + 1, 2)
 
@@ -23,7 +24,7 @@ class View:
     coordinates: Array  # rows × directions
     moves: Array  # columns × directions: how far one step in a column moves a row
     categories: Array  # of those columns
-    n_choices: int = 1  # how many views this one was picked from
+    n_choices: float = 1  # how many views this one was picked from
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,16 +52,26 @@ def valley_between(view: View, first: Array, second: Array) -> Valley:
 def along_discriminant(view: View, first: Array, second: Array) -> tuple[Array, Array]:
     """Ridge regression on the side that a row is on. Each row is placed by the fit without it, or any split of
     noise in enough dimensions would show a gap."""
-    rows = view.coordinates[np.concatenate([first, second])]
-    rows -= rows.mean(axis=0)
-    count, share = len(rows), len(second) / len(rows)
-    sides = np.repeat([-share, 1 - share], [len(first), len(second)])
-    scatter, towards = rows.T @ rows, sides @ rows
+    everything = view.coordinates[np.concatenate([first, second])]
+    is_second = np.arange(len(everything)) >= len(first)
+    is_near = np.concatenate([_is_near(part) for part in (everything[: len(first)], everything[len(first) :])])
+    everything -= everything[is_near].mean(axis=0)
+    rows, sides = everything[is_near], is_second[is_near] - is_second[is_near].mean()
+    count, scatter, towards = len(rows), rows.T @ rows, sides @ rows
     within = max(scatter.trace() - towards @ towards / (sides @ sides), 1e-9 * scatter.trace(), 1e-200)
     scatter += count * view.moves.T @ view.moves + within / count * np.eye(len(scatter))
     inverse = np.linalg.inv(scatter)
     direction, leverages = inverse @ towards, 1 / count + np.einsum("ij,ij->i", rows @ inverse, rows)
-    return (rows @ direction - leverages * sides) / (1 - leverages), direction
+    positions = everything @ direction
+    positions[is_near] = (positions[is_near] - leverages * sides) / (1 - leverages)
+    return positions, direction
+
+
+def _is_near(rows: Array) -> Array:
+    """False for gross outliers, which would turn the line towards themselves."""
+    lengths = np.square(rows - rows.mean(axis=0)).sum(axis=1)
+    usual = np.partition(lengths, place := (3 * len(rows)) // 4)[place]
+    return lengths <= _FAR * usual if usual else np.ones(len(rows), bool)
 
 
 def _blur(moves: Array, categories: Array) -> float:

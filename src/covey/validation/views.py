@@ -12,6 +12,7 @@ from covey.decomposition import PCA
 from covey.validation.columns import comparable, steps
 from covey.validation.valleys import View
 
+_FURTHER_LOOK = 4  # a view that was fitted to the rows counts as so many
 _MOST_DIRECTIONS = 25
 _LEADING = 4
 _MOST_WHITENED = 10
@@ -39,9 +40,9 @@ class Views:
             yield self._categorical(), (2, 3, 4, 6)
         if n_columns > 1:
             flattest = self._flattest_axes()
-            yield self._along(flattest[:, :_MOST_WHITENED]), (2, 3, 5)
+            yield self._along(flattest[:, :_MOST_WHITENED], n_choices=_FURTHER_LOOK), (2, 3, 5)
             if n_columns > _LEADING:
-                yield self._along(flattest[:, :2]), (2, 3, 5)
+                yield self._along(flattest[:, :2], n_choices=_FURTHER_LOOK), (2, 3, 5)
             yield from ((view, (2, 4, 6)) for view in self._of_best(self._hollowness(), 2))
 
     def between(self, first: Array, second: Array) -> Iterator[View]:
@@ -91,10 +92,11 @@ class Views:
     def _of_best(self, merits: Array, n_alone: int) -> Iterator[View]:
         """The best columns each alone, and a few together, away from any number of columns of noise."""
         best = np.argsort(-merits, kind="stable")[:_LEADING]
+        n_choices = len(merits) * max(1, len(merits) // 50)  # a wide table has few rows, and its flukes are larger
         for place in range(n_alone):
-            yield self._along(np.eye(1), best[place : place + 1], len(merits))
+            yield self._along(np.eye(1), best[place : place + 1], n_choices)
         if len(merits) > _LEADING + 1:
-            yield self._along(np.eye(_LEADING), best, len(merits))
+            yield self._along(np.eye(_LEADING), best, n_choices)
 
     def _hollowness(self) -> Array:
         """For each column, how much wider some run of sorted values is than the narrowest on either side of it."""

@@ -1,0 +1,44 @@
+"""The folder that an analysis is written to."""
+
+import json
+from pathlib import Path
+
+import polars as pl
+
+from covey.errors import InputError
+from covey.findings.chain import Findings
+from covey.report.record import VERSION_KEY, record
+from covey.storage import save
+from covey.tables.writing import replacing_all, require_other_file, write_csv
+
+REPORT, ROWS, MODEL, SUMMARY = _FILES = "report.html", "rows.csv", "model.covey", "summary.json"
+
+
+def write_folder(folder: Path, findings: Findings, page: str, rows: pl.DataFrame) -> None:
+    """All the files or none."""
+    folder.mkdir(parents=True, exist_ok=True)
+    with replacing_all([folder / name for name in _FILES]) as (report_path, rows_path, model_path, summary_path):
+        report_path.write_text(page, encoding="utf-8")
+        write_csv(rows, rows_path)
+        save(findings.model, model_path)
+        summary_path.write_text(json.dumps(record(findings), indent=2, allow_nan=False) + "\n", encoding="utf-8")
+
+
+def check_folder(folder: Path, source: Path | None) -> None:
+    """Refuse a folder in which the analysis would replace anything but an earlier analysis."""
+    if folder.exists() and not folder.is_dir():
+        raise InputError(f"Cannot write into {folder}: it is a file, not a folder.")
+    existing = [folder / name for name in _FILES if (folder / name).exists()]
+    for path in existing:
+        require_other_file(path, source)
+    if existing and not _holds_analysis(folder):
+        raise InputError(f"{existing[0]} exists and is not from an earlier analysis; choose another folder.")
+
+
+def check_not_part_of_analysis(path: Path) -> None:
+    if path.name in _FILES and _holds_analysis(path.parent):
+        raise InputError(f"{path} belongs to an analysis; write the result somewhere else.")
+
+
+def _holds_analysis(folder: Path) -> bool:
+    return (folder / SUMMARY).is_file() and f'"{VERSION_KEY}"'.encode() in (folder / SUMMARY).read_bytes()
