@@ -56,7 +56,14 @@ def chromium(tmp_path_factory):
     if not program and not os.environ.get("CI"):
         pytest.skip("Chromium is not installed")
     quiet = ["--no-first-run", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-    options = ["--headless", "--no-sandbox", "--disable-gpu", "--allow-file-access-from-files", *quiet]
+    options = [
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        "--hide-scrollbars",
+        "--allow-file-access-from-files",
+        *quiet,
+    ]
 
     def run(*arguments):
         profile = f"--user-data-dir={tmp_path_factory.mktemp('profile')}"

@@ -192,8 +192,8 @@ def levels_of(column: pl.Series, unpooled: Sequence[str] = ()) -> Levels:
     counts = counts.with_columns(level=level_texts(counts["level"])).group_by("level").sum()
     counts = counts.sort("count", "level", descending=[True, False])
     levels, n_common = counts["level"].to_list(), int(is_common(counts["count"], len(column)).sum())
-    # A lone rare level has nothing to be pooled with, so it keeps its name.
-    if column.name in unpooled or len(levels) - n_common == 1:
+    # A lone rare level has nothing to be pooled with, and in a few rows every level can be rare.
+    if column.name in unpooled or len(levels) - n_common == 1 or (not n_common and len(levels) <= 3):
         return Levels(column.name, levels, [])
     return Levels(column.name, levels[:n_common], levels[n_common:])
 

@@ -160,7 +160,7 @@ def weigh_counts(
     is_sound &= (ks <= _USEFUL_COUNTS[-1]) | stands_out
     # Of scores that differ only by rounding, the fewest clusters win.
     merits = np.where(
-        is_sound, 2 + 2 * (np.isin(ks, _USEFUL_COUNTS) | stands_out) + silhouettes, jaccard - ks / 50
+        is_sound, 2 + 2 * (np.isin(ks, _USEFUL_COUNTS) | stands_out) + silhouettes, jaccard - ks / 10
     ).round(6)
     verdict: Verdict = "groups" if n_groups > 1 else "continuum" if is_structured and is_sound.any() else "none"
     n_segments = n_groups if n_groups > 1 else int(ks[merits.argmax()])
