@@ -15,6 +15,7 @@ import numpy as np
 from data import Table, in_form, levels_frame, matrix
 from pca_contestants import PCA_TASKS
 from tree_contestants import TREE_TASKS, Timed
+from validation_contestants import VALIDATION_TASKS
 
 STEPS = 30
 _HERE = Path(__file__).parent
@@ -135,4 +136,5 @@ TASKS: dict[str, Callable[[str, Table], Timed]] = {
     "covey ca": _method_command("ca", "import prince; prince.MCA(5).fit(X)"),
     **PCA_TASKS,
     **TREE_TASKS,
+    **VALIDATION_TASKS,
 }

@@ -185,6 +185,10 @@ SUITES: dict[str, list[tuple[str, list[Table], list[str]]]] = {
         ("AgglomerativeClustering", [*tables((2_000, 8)), Table(10_000, 20, 8, "float32", form="pandas")], ["sklearn"]),
         ("bisecting", tables((2_000, 8), (1_000_000, 16)), ["sklearn"]),
     ],
+    "validation": [
+        ("gap statistic", [Table(200, 4, 3, "float64"), Table(3_000, 10, 4, "float64")], ["R"]),
+        ("stability", [Table(200, 4, 3, "float64", "separated"), Table(20_000, 10, 4, "float64")], ["R"]),
+    ],
     "command": [
         ("example", [Table(344, 8, 3, "CSV")], ["sklearn"]),
         ("analyze", [Table(1_000_000, 20, 5, "float64")], ["sklearn"]),

@@ -59,7 +59,7 @@ def _gower(library: str, table: Table) -> Timed:
     """Average linkage of a mixed table."""
     frame = mixed_frame(table)
     if library == "R":
-        return _in_r(frame, 'hclust(daisy(x, "gower"), "average")$height')
+        return in_r(frame, 'hclust(daisy(x, "gower"), "average")$height')
     import covey
 
     return lambda: covey.linkage(frame, "average", "gower"), _heights
@@ -68,7 +68,7 @@ def _gower(library: str, table: Table) -> Timed:
 def _diana(library: str, table: Table) -> Timed:
     frame = in_form(matrix(table), "pandas")
     if library == "R":
-        return _in_r(frame, "diana(x, keep.diss = FALSE, keep.data = FALSE)$height")
+        return in_r(frame, "diana(x, keep.diss = FALSE, keep.data = FALSE)$height")
     import covey
 
     return lambda: covey.diana(frame), _heights
@@ -93,7 +93,7 @@ def _bisecting(library: str, table: Table) -> Timed:
     return lambda: model.fit(X), inertia
 
 
-def _in_r(frame: Any, heights: str) -> Timed:
+def in_r(frame: Any, heights: str) -> Timed:
     """One R process, which has read the table before the clock starts. It ends when its input does."""
     frame.to_csv("table.csv", index=False)
     process = subprocess.Popen(

@@ -21,7 +21,8 @@ const measure = frame => {
   const bottom = selector => page.querySelector(selector).getBoundingClientRect().bottom;
   return {
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
-    scrolling: all(".scrolls").filter(box => box.scrollWidth > box.clientWidth + 1).length,
+    scrolling: all(".scrolls").filter(box => box.scrollWidth > box.clientWidth + 1)
+      .map(box => box.querySelector("table").className),
     broken: all("img").filter(image => !image.naturalWidth || !image.alt).length,
     scales: all("img").map(image => image.clientWidth / image.naturalWidth),
     requests: frame.contentWindow.performance.getEntriesByType("resource").length,
@@ -84,7 +85,9 @@ def test_on_a_phone_on_a_desktop_and_in_print(name, chromium, tmp_path):
         assert [screen[fault] for fault in ("overflow", "broken", "requests", "dead")] == [0, 0, 0, 0]
         assert min(screen["scales"]) > 0.65
     assert phone["firstCard"] < 740 or name == "awkward"
-    assert (desktop["scrolling"], phone["scrolling"] <= 1) == (0, True) or name == "awkward"
+    if name == "penguins":
+        assert desktop["scrolling"] == []
+        assert not {"columns", "figures rules"} & set(phone["scrolling"])  # sentences must wrap; figures may scroll
     for number, colour in desktop["badges"]:
         assert "#{:02x}{:02x}{:02x}".format(*map(int, re.findall(r"\d+", colour))) == plots.cluster_colour(int(number))
     assert all(f"<b>: {level}" in desktop["text"] for level in MARKUP) or name == "penguins"

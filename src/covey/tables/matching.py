@@ -39,4 +39,4 @@ def columns_for(
 
 
 def _plain_name(name: str) -> str:
-    return " ".join(name.removeprefix("'").split()).casefold()
+    return " ".join(name.removeprefix("'").replace("_", " ").split()).casefold()
