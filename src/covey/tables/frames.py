@@ -105,7 +105,7 @@ def with_results(frame: pl.DataFrame, results: dict[str, Any]) -> pl.DataFrame:
 
 
 def _tidied(column: pl.Series) -> pl.Series:
-    if column.dtype == pl.String:
+    if column.dtype == pl.String and column.alias("").str.contains(r"^\s|\s$|^$").any():  # or it is copied for nothing
         return column.alias("").str.strip_chars().replace("", None).alias(column.name)
     return without_nan(column) if column.dtype.is_float() else column
 
