@@ -42,7 +42,7 @@ def test_a_numeric_target_gets_intervals_and_a_regression():
 )
 def test_an_unrelated_target_is_not_said_to_differ(values):
     result = analyze(FRAME.assign(y=values), target="y")
-    assert "y does not differ between the segments by more than chance" in str(result)
+    assert "do not differ in y by more than chance" in str(result)
     assert "y, by segment" in result._repr_html_()
 
 

@@ -53,6 +53,8 @@ def main(arguments: list[str] | None = None) -> None:
     except InputError as error:
         _fail(str(error))
     except OSError as error:
+        if "Broken pipe" in str(error):  # a reader such as `head` has seen enough; Polars gives no error number
+            sys.exit(1)
         _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
     except MemoryError:
         _fail("The table does not fit in memory.")

@@ -36,7 +36,7 @@ def analyze(
     method: Annotated[
         Method | None, Option(metavar="NAME", help="kmeans (the default) or a linkage, such as ward.")
     ] = None,
-    ids: Annotated[Columns, _columns("An identifier; the first names rows in the report.", "--id")] = None,
+    ids: Annotated[Columns, _columns("An identifier, which names rows in the report.", "--id")] = None,
     ignore: options.Ignore = None,
     numeric: Annotated[Columns, _columns("Amounts as they are, although they look like codes.")] = None,
     categorical: Annotated[Columns, _columns("Categories, although it looks like something else.")] = None,

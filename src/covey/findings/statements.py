@@ -123,8 +123,8 @@ def distance(findings: Findings) -> str:
 
 def on_target(target: Target) -> str:
     if not target.is_beyond_chance:
-        return f"{target.name} does not differ between the segments by more than chance would explain."
-    opening = f"{target.name} had no part in forming the segments, yet"
+        return f"The segments do not differ in {target.name} by more than chance would explain."
+    opening = f"Although {target.name} had no part in forming the segments,"
     if len(target.lines) == 1:
         ranked = sorted((estimate.value, s) for s, estimate in enumerate(target.lines[0].by_segment) if estimate)
         low, high = (f"{figure(target, value)} in segment {s}" for value, s in (ranked[0], ranked[-1]))
