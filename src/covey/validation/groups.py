@@ -19,7 +19,7 @@ from covey.validation.views import Views
 
 SMALLEST_SHARE = 0.025  # fewer rows than this are outliers or a niche
 _FEWEST_ROWS = 5
-_FAINT, _FURTHER = 0.4, 0.45  # evidence: the least for any valley, and what each faint one must add to the first
+_FAINT, _FURTHER = 0.6, 0.45  # evidence: the least for any valley, and what each faint one must add to the first
 _PLAIN = 2
 _STARTS, _POLISHES = 3, 8
 
@@ -48,7 +48,7 @@ def natural_groups(matrix: Array, seed: int) -> Array:
             waiting += [rows[part] for part in parts]
             found += [] if parts else [rows]
         # A cut between two groups may have gone through a third.
-        n_looks = max(1, len(found) - 1)
+        n_looks = max(1, len(found) // 2)
         test = partial(clearest_valley, matrix, categories, n_looks=n_looks, also=[whole.main])
         groups = _joined(_mended(found, matrix, categories, test, least), np.zeros((len(found),) * 2), test)[0]
     labels = np.full(len(matrix), -1 if len(groups) > 1 else 0)
