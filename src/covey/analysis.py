@@ -130,7 +130,7 @@ def analyze(
 
     Parameters
     ----------
-    table_or_path : a file that `read_table` takes, a pandas or Polars frame, or a 2-D array
+    table_or_path : the path of a file that `read_table` takes, a pandas or Polars frame, or a 2-D array
     n_clusters : int or None
         None takes the number of natural groups or, without groups, the best number of stable slices.
     target : column name
