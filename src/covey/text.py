@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from itertools import chain, count
 from typing import Any
 
+MISSING = "(missing)"  # how a missing level is shown
+
 # Control characters, lone surrogates, non-characters and the marks that reverse the text after them.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 

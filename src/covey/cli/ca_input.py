@@ -14,7 +14,7 @@ from covey.tables.categories import as_categories, level_texts, read_columns
 from covey.tables.frames import as_floats, as_levels, holds_numbers, require_columns
 from covey.tables.roles import role_of
 from covey.tables.selection import Selection, select_mixed
-from covey.text import distinct, quoted
+from covey.text import MISSING, distinct, quoted
 
 _USUAL_COUNT = 5
 _IF_NOT_COUNTS = "If the numbers are codes, pass --method mca; if they are measurements, use `covey pca`."
@@ -147,7 +147,7 @@ def _crossed(chosen: Selection) -> CaInput:
     counts = np.zeros([len(side) for side in levels])
     places = tuple(side.places(present) for side, present in zip(sides, levels, strict=True))
     np.add.at(counts, places, 1 if chosen.weights is None else chosen.weights)
-    rows, columns = (distinct(["(missing)" if level is None else level for level in side]) for side in levels)
+    rows, columns = (distinct([MISSING if level is None else level for level in side]) for side in levels)
     cells = pl.DataFrame(counts if np.modf(counts)[0].any() else counts.astype(np.int64), columns, orient="row")
     table = _named(pl.Series(rows), cells, sides[0].name)
     notes = [*chosen.notes, f"The counts are those of {sides[0].name!r} (rows) by {sides[1].name!r} (columns)."]

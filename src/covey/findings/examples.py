@@ -10,9 +10,9 @@ import polars as pl
 from covey.compute.rows import Array
 from covey.findings.model import Placement, SegmentModel
 from covey.tables.frames import taken
-from covey.tables.preparation import MISSING, Levels, Numbers
+from covey.tables.preparation import Levels, Numbers
 from covey.tables.roles import Role
-from covey.text import format_number
+from covey.text import MISSING, format_number
 
 _N_TYPICAL, _N_CANDIDATES, _N_COLUMNS = 3, 200, 6
 _MOST_LISTED, _MOST_EXPLAINED = 15, 2000

@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from covey.compute.rows import Array
-from covey.tables.preparation import MISSING, Levels, Numbers
-from covey.text import format_number, percent
+from covey.tables.preparation import Levels, Numbers
+from covey.text import MISSING, format_number, percent
 
 _NOTABLE = 0.3  # standard deviations from the average; for a level, half of it in share
 _WIDEST_RATING = 10

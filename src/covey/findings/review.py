@@ -10,8 +10,8 @@ from covey.compute.rows import Array
 from covey.summary import LabelledTable, Summary
 from covey.tables.categories import level_texts
 from covey.tables.frames import as_floats
-from covey.tables.preparation import MISSING, Levels, Numbers, Preparation, usual_size
-from covey.text import counted, format_number, listed, percent
+from covey.tables.preparation import Levels, Numbers, Preparation, usual_size
+from covey.text import MISSING, counted, format_number, listed, percent
 
 _CHANCE = 0.01  # of any false alarm about the shares
 _LEAST_SHIFT = 0.1  # of a segment's earlier share, so that a long table does not report trifles

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from sklearn.metrics import adjusted_rand_score
+from sklearn.metrics.cluster import contingency_matrix
 
 from covey.compute.rows import Array
 from covey.findings.borders import along
@@ -32,7 +33,6 @@ _A_GROUP = 0.8  # the Jaccard index with a natural group
 class Closest:
     """The two neighbouring segments that are least apart."""
 
-    segments: tuple[int, int]
     positions: Array  # of their rows, along the line between them
     labels: Array
 
@@ -76,7 +76,7 @@ def assess(
 
     is_kmeans = settings.method == "kmeans"
     cutter = TreeCutter("ward" if is_kmeans else settings.method)
-    cut = partitions(cutter, points, [count]).get(count)
+    cut = _again(cutter, points, count)
     others = cut if is_kmeans else _again(KMeans(n_init=10, random_state=settings.seed), points, count)
     is_usual = ~placed.fits_nothing[samples.searched_rows[scored]]
     return Trust(
@@ -115,8 +115,7 @@ def _again(clusterer: Clusterer, points: Array, count: int) -> Array | None:
 
 
 def _agreement(labels: Array, others: Array) -> float:
-    both = np.zeros((labels.max() + 1, others.max() + 1))
-    np.add.at(both, (labels, others), 1)
+    both = contingency_matrix(labels, others)
     return float(both[linear_sum_assignment(both, maximize=True)].sum() / len(labels))
 
 
@@ -139,10 +138,8 @@ def _closest(rows: Array, labels: Array, centres: Array, generator: np.random.Ge
     pairs = sorted({(min(pair), max(pair)) for pair in zip(numbers, numbers[distances.argmin(axis=1)], strict=True)})
     categories, members = category_numbers(rows), {number: np.flatnonzero(labels == number) for number in numbers}
     valleys = {(a, b): clearest_valley(rows, categories, members[a], members[b]) for a, b in pairs}
-    first, second = min(valleys, key=lambda pair: (valleys[pair].evidence, -valleys[pair].depth))
+    first, second = min(valleys, key=lambda pair: valleys[pair].clarity)
     valley = valleys[first, second]
     # As in the test, the steps between whole numbers or levels are not to look like gaps.
     positions = valley.positions + valley.blur * generator.standard_normal(len(valley.positions))
-    return Closest(
-        (int(first), int(second)), positions, np.repeat([first, second], [len(members[first]), len(members[second])])
-    )
+    return Closest(positions, np.repeat([first, second], [len(members[first]), len(members[second])]))

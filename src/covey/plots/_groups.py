@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from covey.errors import InputError
 from covey.plots._colours import NEUTRAL, cluster_colour
-from covey.text import counted
+from covey.text import MISSING, counted
 
 _MARKERS = "os^DvPX<>"  # Nine against the palette's ten, so that a shape does not follow one colour.
 _MAX_GROUPS = 30
@@ -43,7 +43,7 @@ def split(labels: list[Any], rows: NDArray[np.intp]) -> list[Group]:
     if len(named) < len(present):
         groups.append(Group(f"({len(present) - len(named):,} more)", NEUTRAL, "o", codes == -1))
     if len(present) < len(counts):
-        groups.append(Group("(missing)", NEUTRAL, "X", codes == -2))
+        groups.append(Group(MISSING, NEUTRAL, "X", codes == -2))
     return groups
 
 

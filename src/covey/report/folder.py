@@ -11,7 +11,8 @@ from covey.report.record import VERSION_KEY, record
 from covey.storage import save
 from covey.tables.writing import replacing_all, require_other_file, write_csv
 
-REPORT, ROWS, MODEL, SUMMARY = _FILES = "report.html", "rows.csv", "model.covey", "summary.json"
+REPORT, MODEL, SUMMARY = "report.html", "model.covey", "summary.json"
+_FILES = REPORT, "rows.csv", MODEL, SUMMARY
 
 
 def write_folder(folder: Path, findings: Findings, page: str, rows: pl.DataFrame) -> None:

@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from covey.compute.pool import run_all
 from covey.errors import InputError
 from covey.tables.frames import as_mixed_frame
-from covey.text import counted, distinct, quoted
+from covey.text import MISSING, counted, distinct, quoted
 
 Level = str | None  # None is a missing cell
 
@@ -68,7 +68,7 @@ def threads_for(n_rows: int, n_threads: int) -> int:
 
 
 def level_name(column: str, level: Level) -> str:
-    return f"{column}={'(missing)' if level is None else level}"
+    return f"{column}={MISSING if level is None else level}"
 
 
 def level_texts(column: pl.Series) -> pl.Series:

@@ -18,9 +18,9 @@ from covey.tables.choices import Choices
 from covey.tables.frames import as_floats
 from covey.tables.roles import Role, is_common
 from covey.tables.scaling import CAP, Floats, bulk_centre_and_spread, without_tails
-from covey.text import distinct, listed
+from covey.text import MISSING, distinct, listed
 
-MISSING, OTHER = "(missing)", "(other)"
+OTHER = "(other)"
 MOST_FEATURES = 100_000
 _MOST_LEVELS = 500
 _SKEWED = 1.0

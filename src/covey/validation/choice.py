@@ -138,9 +138,9 @@ def weigh_counts(
     is_structured: bool,
 ) -> ChoiceOfK:
     """Score each of the `counts`, and reach the verdict."""
-    if len(np.unique(rows := matrix[sample_rows(matrix.shape, SCORED_ROWS, generator)], axis=0)) < max(counts):
-        rows = matrix
-    n_distinct = len(np.unique(rows, axis=0))
+    rows = matrix[sample_rows(matrix.shape, SCORED_ROWS, generator)]
+    if (n_distinct := len(np.unique(rows, axis=0))) < max(counts):
+        rows, n_distinct = matrix, len(np.unique(matrix, axis=0))
     with single_threaded_blas():
         labelled = partitions(clusterer, rows, [count for count in counts if count <= n_distinct])
         ks, (silhouettes, explained) = np.array(list(labelled)), _scores(rows, labelled, list(labelled))

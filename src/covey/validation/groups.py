@@ -68,7 +68,7 @@ def clearest_valley(
     sets = np.arange(len(first)), len(first) + np.arange(len(second))
     looks = [(view, sets) for view in views.between(*sets)] + [(view, (first, second)) for view in also]
     valleys = [valley_between(replace(view, n_choices=view.n_choices * n_looks), *rows) for view, rows in looks]
-    return max(valleys, key=lambda valley: (valley.evidence, -valley.depth))
+    return max(valleys, key=lambda valley: valley.clarity)
 
 
 def _are_repeated(distinct: Array, n_rows: int) -> bool:
@@ -128,11 +128,11 @@ def _polished(view: View, first: Array, second: Array, least: int) -> tuple[list
 def _mended(groups: list[Array], matrix: Array, categories: Array, test: Test, least: int) -> list[Array]:
     """With better borders between the groups that are not plainly apart."""
     for a, b in combinations(range(len(groups)), 2):
-        if test(groups[a], groups[b]).evidence < _PLAIN:
+        if (before := test(groups[a], groups[b]).evidence) < _PLAIN:
             rows = np.concatenate([groups[a], groups[b]])
             first, second = np.split(np.arange(len(rows)), [len(groups[a])])
             parts = [rows[part] for part in _polished(Views(matrix[rows], categories).main, first, second, least)[0]]
-            if parts and test(*parts).evidence > test(groups[a], groups[b]).evidence:
+            if parts and test(*parts).evidence > before:
                 groups[a], groups[b] = parts
     return groups
 

@@ -38,6 +38,11 @@ class Valley:
     def is_clear(self) -> bool:
         return self.evidence >= 1
 
+    @property
+    def clarity(self) -> tuple[float, float]:
+        """For ranking: by evidence, and where there is none, by depth."""
+        return self.evidence, -self.depth
+
 
 def valley_between(view: View, first: Array, second: Array) -> Valley:
     """Look along the line that best tells the rows `first` from the rows `second`."""
