@@ -4,6 +4,7 @@ Public names load on first use, so that importing Covey costs next to nothing.
 """
 
 from importlib import import_module
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from covey.errors import InputError
     from covey.hierarchy import AgglomerativeClustering, DivisiveClustering, Tree, diana, dissimilarities, linkage
     from covey.kmeans import KMeans
+    from covey.neural import RBM, Autoencoder, DeepBeliefNet
     from covey.storage import load, save
     from covey.tables.reading import read_table
     from covey.validation import choose_k, gap_statistic, silhouette_samples, silhouette_score, stability
@@ -24,8 +26,11 @@ __all__ = [
     "MCA",
     "PCA",
     "PCR",
+    "RBM",
     "AgglomerativeClustering",
     "Analysis",
+    "Autoencoder",
+    "DeepBeliefNet",
     "DivisiveClustering",
     "InputError",
     "KMeans",
@@ -48,7 +53,9 @@ __all__ = [
 _MODULES = {
     "AgglomerativeClustering": "hierarchy",
     "Analysis": "analysis",
+    "Autoencoder": "neural",
     "CA": "decomposition",
+    "DeepBeliefNet": "neural",
     "DivisiveClustering": "hierarchy",
     "FAMD": "decomposition",
     "InputError": "errors",
@@ -56,6 +63,7 @@ _MODULES = {
     "MCA": "decomposition",
     "PCA": "decomposition",
     "PCR": "decomposition",
+    "RBM": "neural",
     "Tree": "hierarchy",
     "analyze": "analysis",
     "choose_k": "validation",
@@ -71,6 +79,9 @@ _MODULES = {
     "silhouette_score": "validation",
     "stability": "validation",
 }
+
+if not (find_spec("jax") and find_spec("optax")):  # or `import *` and `help` would need the extra
+    __all__ = [name for name in __all__ if _MODULES[name] != "neural"]
 
 
 def __getattr__(name: str) -> object:

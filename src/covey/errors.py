@@ -1,6 +1,8 @@
 """The errors that Covey raises for input that the user can put right."""
 
+import shlex
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from covey.text import listed
@@ -48,3 +50,15 @@ class RowsError(InputError):
     def naming(self, noun: str, names: Sequence[str], remark: str = "") -> str:
         """The message, with the rows put where `problem` has {}."""
         return self.problem.format(f"{noun}{'s' * (len(names) > 1)} {listed(names)}{remark}")
+
+
+class MissingExtraError(ImportError):
+    """An optional part of Covey is not installed. The message names the command that installs it."""
+
+    def __init__(self, extra: str, need: str) -> None:
+        folder = Path(__file__).parents[2]
+        # Covey is on no public index, so its name alone would install a stranger's package.
+        where = f"pip install -e {shlex.quote(f'{folder}[{extra}]')}"
+        if not (folder / "pyproject.toml").is_file():
+            where = f'pip install ".[{extra}]" in the folder of Covey\'s source'
+        super().__init__(f"{need}: run {where}")

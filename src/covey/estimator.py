@@ -100,6 +100,11 @@ def require_flag(name: str, value: Any) -> None:
         raise InputError(f"{name} must be True or False, not {value!r}.")
 
 
+def require_choice(name: str, value: Any, options: tuple[str | bool, ...]) -> None:
+    if not isinstance(value, str | bool | np.bool_) or value not in options:
+        raise InputError(f"{name} must be one of {', '.join(map(repr, options))}, not {value!r}.")
+
+
 def as_generator(random_state: Any) -> np.random.Generator:
     """A NumPy generator from a seed, a generator, a `RandomState` or None."""
     if isinstance(random_state, np.random.RandomState):

@@ -18,7 +18,7 @@ from covey.cli.kmeans import kmeans
 from covey.cli.pca import pca
 from covey.cli.pcr import pcr
 from covey.cli.tree import tree
-from covey.errors import InputError
+from covey.errors import InputError, MissingExtraError
 from covey.text import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -50,7 +50,7 @@ def main(arguments: list[str] | None = None) -> None:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
             app(arguments, prog_name="covey")
-    except InputError as error:
+    except (InputError, MissingExtraError) as error:
         _fail(str(error))
     except OSError as error:
         if "Broken pipe" in str(error):  # a reader such as `head` has seen enough; Polars gives no error number

@@ -27,6 +27,9 @@ KINDS = {
     "stability": Kind("covey.validation.bootstrap:Stability"),
     "choice_of_k": Kind("covey.validation.choice:ChoiceOfK"),
     "segments": Kind("covey.findings.model:SegmentModel"),
+    "autoencoder": Kind("covey.neural.autoencoder:Autoencoder", "covey.storage.neural:SavedAutoencoder"),
+    "rbm": Kind("covey.neural.rbm:RBM", "covey.storage.neural:SavedRBM"),
+    "deep_belief_net": Kind("covey.neural.dbn:DeepBeliefNet", "covey.storage.neural:SavedDeepBeliefNet"),
 }
 
 

@@ -1,0 +1,62 @@
+"""The partition function of an RBM by annealed importance sampling (Neal; Salakhutdinov and Murray)."""
+
+import math
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array as Tensor
+from scipy.special import logsumexp
+
+from covey import progress
+from covey.neural import noise
+from covey.neural.boltzmann import Machine, unconnected
+from covey.neural.device import MOST_WORK, on_device
+
+
+class Estimate(NamedTuple):
+    value: float
+    standard_error: float
+
+
+def log_partition(machine: Machine, n_chains: int, n_steps: int, generator: np.random.Generator) -> Estimate:
+    """Chains start in a machine without weights, whose sum is known, and follow it as it turns into `machine`."""
+    start = unconnected(machine.centre, len(machine.weights), is_gaussian=machine.log_variance is not None)
+    ends, seed = on_device((start, machine)), noise.new_seeds(generator)
+    visible = _first_draw(ends[0], machine.new_chains(n_chains), noise.new_seeds(generator))
+    log_weights = np.zeros(n_chains)
+    # Sums in float32 stay short.
+    length = int(np.clip(MOST_WORK // (machine.weights.size * n_chains), 1, 500))
+    for first in range(0, n_steps, length):
+        progress.step(f"annealing, step {first:,} of {n_steps:,}")
+        visible, gains = _anneal(*ends, visible, first, min(first + length, n_steps), n_steps, seed)
+        log_weights += np.asarray(gains)
+    log_mean = logsumexp(log_weights) - math.log(n_chains)
+    spread = np.exp(log_weights - log_mean).std(ddof=1) if n_chains > 1 else math.inf
+    return Estimate(float(_log_partition_without_weights(start) + log_mean), float(spread / math.sqrt(n_chains)))
+
+
+_first_draw = jax.jit(Machine.draw_visible)
+
+
+@jax.jit
+def _anneal(
+    start: Machine, end: Machine, visible: Tensor, first: int, last: int, n_steps: int, seed: Tensor
+) -> tuple[Tensor, Tensor]:
+    def between(index: Tensor) -> Machine:
+        return jax.tree.map(lambda old, new: old + index / n_steps * (new - old), start, end)
+
+    def step(index: Tensor, carried: tuple[Tensor, Tensor]) -> tuple[Tensor, Tensor]:
+        (visible, gains), machine, own_seed = carried, between(index + 1), noise.branch(seed, index)
+        gains += between(index).free_energy(visible) - machine.free_energy(visible)
+        return machine.draw_visible(machine.draw_hidden(visible, own_seed), own_seed), gains
+
+    return jax.lax.fori_loop(first, last, step, (visible, jnp.zeros(len(visible), np.float32)))
+
+
+def _log_partition_without_weights(machine: Machine) -> float:
+    hidden = np.logaddexp(0, machine.hidden_bias, dtype=np.float64).sum()
+    if machine.log_variance is None:
+        return hidden + np.logaddexp(0, machine.visible_bias, dtype=np.float64).sum()
+    return hidden + np.log(2 * np.pi * np.asarray(machine.variance, np.float64)).sum() / 2

@@ -1,0 +1,264 @@
+"""What the three neural estimators share: the training parameters, their checks, and the way rows go in and out."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, Self
+
+import jax
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from covey.blocks import MemoryBlocks
+from covey.blocks.source import TOO_LARGE_TO_SQUARE
+from covey.compute.rows import Array
+from covey.errors import InputError
+from covey.estimator import Transformer, as_generator, require_count, require_flag
+from covey.neural.device import by_chunks, power_of_two
+from covey.neural.history import History
+from covey.neural.training import Examples, Learner, Plan, State, require_room_to_train, train
+from covey.neural.units import Units, choose_units, require_unit_range
+from covey.summary import LabelledTable, Summary
+from covey.text import counted
+
+_FEWEST_STEPS, _USUAL_EPOCHS, _MOST_STEPS, _MOST_EPOCHS = 4_000, 20, 40_000, 500
+
+
+class NeuralModel(Transformer, ABC):
+    n_jobs = None
+    visible: str
+    scale: bool | str
+    n_epochs: int | str
+    batch_size: int | str
+    learning_rate: float | str
+    weight_decay: float
+    early_stopping: bool
+    validation_fraction: float
+    n_iter_no_change: int
+    random_state: Any
+    verbose: bool
+
+    history_: list[History]
+    _units: Units
+    _network: Any  # it has `encode` and `decode`, and `sizes` from the columns to the code
+
+    def transform(self, X: Any) -> Array:
+        """The code of each row."""
+        return self._for_rows(_encode, self._fitted_network(), X)
+
+    def inverse_transform(self, X: Any) -> Array:
+        """The rows, in their original units, that have the codes `X`."""
+        network, blocks = self._fitted_network(), self._blocks(X)
+        if blocks.n_columns != self._n_features_out:
+            raise InputError(f"The codes have {counted(blocks.n_columns, 'column')}, not {self._n_features_out}.")
+        with np.errstate(over="ignore"):
+            codes = blocks.matrix.astype(np.float32, copy=False)
+        blocks.require_finite(codes)
+        return self._units.cells(_finite(by_chunks(_decode, network, codes, dtype=blocks.dtype)))
+
+    def reconstruction_error(self, X: Any) -> Array:
+        """Each row's squared distance from its reconstruction, in the units of the columns as they were scaled."""
+        errors = self._for_rows(_squared_error, self._fitted_network(), X)
+        errors *= self._units.error_unit
+        return errors
+
+    def summary(self) -> Summary:
+        """The table "training", with a line for each stage."""
+        sizes = "-".join(map(str, self._fitted_network().sizes))
+        is_held_out = self.history_[-1].held_out_losses is not None
+        columns = ["epochs", "first loss", "loss", *(["kept epoch", "held-out loss"] * is_held_out)]
+        lines = []
+        for history in self.history_:
+            line = [len(history.losses), history.losses[0], history.losses[history.kept_epoch - 1]]
+            held_out = math.nan if history.held_out_losses is None else history.held_out_losses.min()
+            lines.append(line + [history.kept_epoch, held_out] * is_held_out)
+        stages = [f"{history.stage} ({history.measure})" for history in self.history_]
+        table = LabelledTable("Training, with losses per row", stages, columns, np.array(lines))
+        return Summary(f"{self._description(sizes)}. The visible layer has {self._units}.", {"training": table})
+
+    @property
+    def loss_curve_(self) -> Array:
+        return self._main_history.losses
+
+    @property
+    def validation_loss_curve_(self) -> Array | None:
+        return self._main_history.held_out_losses
+
+    @property
+    def n_iter_(self) -> int:
+        return len(self.loss_curve_)
+
+    @property
+    def visible_(self) -> str:
+        return "gaussian" if self._units.is_gaussian else "bernoulli"
+
+    @property
+    def mean_(self) -> Array:
+        return self._units.offset
+
+    @property
+    def scale_(self) -> Array:
+        return self._units.scale
+
+    @property
+    def _main_history(self) -> History:
+        return self.history_[-1]
+
+    @property
+    def _n_features_out(self) -> int:
+        return self._network.sizes[-1]
+
+    @abstractmethod
+    def _description(self, sizes: str) -> str: ...
+
+    def _fitted_network(self) -> Any:
+        check_is_fitted(self)
+        return self._network
+
+    def _blocks(self, X: Any, sample_weight: Any = None, *, width: int | None = None) -> MemoryBlocks:
+        # Images come as bytes, which float32 holds exactly.
+        is_small = type(X) is np.ndarray and X.dtype.kind in "biu" and X.itemsize <= 2
+        return super()._blocks(X.astype(np.float32) if is_small else X, width=16)
+
+    def _for_rows(self, function: Callable[..., Any], network: Any, X: Any) -> Array:
+        blocks = self._new_blocks(X)
+        return _finite(by_chunks(function, network, self._units.activities(blocks), dtype=blocks.dtype))
+
+    def _choose_units(self, blocks: MemoryBlocks) -> Units:
+        return choose_units(blocks, self.visible, self.scale)
+
+    def _plan(self, n_rows: int, sizes: list[int], n_epochs: Any) -> Plan:
+        """The checked parameters, with each "auto" settled for that many rows and layers of those sizes."""
+        require_flag("early_stopping", self.early_stopping)
+        batch_size = min(128, max(16, power_of_two(1 + n_rows // 32)))
+        if not _is_auto(self.batch_size):
+            batch_size = min(require_count("batch_size", self.batch_size), max(32, power_of_two(n_rows)))
+        if _is_auto(n_epochs):
+            steps = math.ceil(n_rows / batch_size)
+            n_steps = min(max(_USUAL_EPOCHS * steps, _FEWEST_STEPS), _MOST_STEPS)
+            n_epochs = min(math.ceil(n_steps / steps), _MOST_EPOCHS)
+        # Adam moves every weight at about this rate, and a unit feels the sum of the moves.
+        rate = min(0.01, 0.07 / math.sqrt(max(sizes)))
+        if not _is_auto(self.learning_rate):
+            rate = require_number("learning_rate", self.learning_rate, "above 0", lambda rate: 0 < rate < 1e38)
+        share = require_number("validation_fraction", self.validation_fraction, "between 0 and 1", lambda s: 0 < s < 1)
+        require_room_to_train(sizes, batch_size)
+        return Plan(
+            n_epochs=require_count("n_epochs", n_epochs),
+            batch_size=batch_size,
+            learning_rate=rate,
+            weight_decay=require_number(
+                "weight_decay", self.weight_decay, "from 0 up", lambda decay: 0 <= decay < 1e38
+            ),
+            held_out_share=share if self.early_stopping else 0.0,
+            patience=require_count("n_iter_no_change", self.n_iter_no_change),
+            verbose=bool(self.verbose),
+        )
+
+
+class IncrementalModel(NeuralModel):
+    """A model that is trained in one stage, which `partial_fit` can carry on."""
+
+    _progress: tuple[State, int, np.random.Generator] | None = None  # with its batch size, for the next `partial_fit`
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        """Train a new model on the rows of `X`."""
+        blocks, generator = self._blocks(X), as_generator(self.random_state)
+        sizes = [blocks.n_columns, *self._hidden_sizes()]
+        plan, units = self._plan(blocks.n_rows, sizes, self.n_epochs), self._choose_units(blocks)
+        examples = Examples.of(units.converted(blocks))
+        network = self._untrained(sizes, examples.sample().mean(axis=0), units, generator)
+        state, history = self._train(self._first_state(network, plan), examples, plan, units, generator)
+        self._check_columns(X, blocks, reset=True)
+        self._keep(units, state.network, history)
+        self._progress = None
+        return self
+
+    def partial_fit(self, X: Any, y: Any = None) -> Self:
+        """Train for one epoch on these rows, at a steady learning rate. The first call settles the units."""
+        is_first = not hasattr(self, "history_")
+        blocks = self._blocks(X) if is_first else self._new_blocks(X)
+        sizes = [blocks.n_columns, *self._hidden_sizes()]
+        if not is_first and sizes != self._network.sizes:
+            raise InputError("The sizes of the layers have changed since the last fit; call fit, not partial_fit.")
+        plan = self._plan(max(blocks.n_rows, 512), sizes, 1)._replace(held_out_share=0.0, is_last=False)
+        units = self._choose_units(blocks) if is_first else self._units
+        if self.visible == "bernoulli":
+            require_unit_range(blocks)
+        rows = units.activities(blocks)
+        examples = Examples.of(rows if units.is_gaussian else rows.clip(0, 1))
+        if self._progress is None:
+            generator = as_generator(self.random_state)
+            network = (
+                self._untrained(sizes, examples.sample().mean(axis=0), units, generator) if is_first else self._network
+            )
+            state = self._first_state(network, plan)
+        else:
+            state, batch_size, generator = self._progress
+            plan = plan._replace(batch_size=batch_size)
+        state, history = self._train(state, examples, plan, units, generator)
+        self._check_columns(X, blocks, reset=is_first)
+        earlier = np.empty(0) if is_first else self.loss_curve_
+        self._keep(units, state.network, History(history.stage, history.measure, np.r_[earlier, history.losses], None))
+        self._progress = state, plan.batch_size, generator
+        return self
+
+    def _train(
+        self, state: State, examples: Examples, plan: Plan, units: Units, generator: np.random.Generator
+    ) -> tuple[State, History]:
+        return train("Training", self._learner(units), state, examples, plan._replace(unit=units.error_unit), generator)
+
+    def _keep(self, units: Units, network: Any, history: History) -> None:
+        self._units, self._network, self.history_ = units, network, [history]
+
+    def _first_state(self, network: Any, plan: Plan) -> State:
+        return State(network)
+
+    @abstractmethod
+    def _hidden_sizes(self) -> list[int]: ...
+
+    @abstractmethod
+    def _untrained(self, sizes: list[int], centre: Array, units: Units, generator: np.random.Generator) -> Any: ...
+
+    @abstractmethod
+    def _learner(self, units: Units) -> Learner: ...
+
+
+def require_number(name: str, value: Any, wanted: str, is_allowed: Callable[[float], bool]) -> float:
+    if not isinstance(value, Real) or isinstance(value, bool) or not is_allowed(float(value)):
+        raise InputError(f"{name} must be a number {wanted}, not {value!r}.")
+    return float(value)
+
+
+def require_sizes(hidden_sizes: Any) -> list[int]:
+    """One number is one layer."""
+    sizes = list(hidden_sizes) if isinstance(hidden_sizes, list | tuple | range | np.ndarray) else [hidden_sizes]
+    if not sizes:
+        raise InputError("hidden_sizes must give at least one layer.")
+    return [require_count("Each of hidden_sizes", size) for size in sizes]
+
+
+def _is_auto(value: Any) -> bool:
+    return isinstance(value, str) and value == "auto"
+
+
+def _finite(results: Array) -> Array:
+    if not np.isfinite(results).all():
+        raise InputError(TOO_LARGE_TO_SQUARE)
+    return results
+
+
+@jax.jit
+def _encode(network: Any, rows: jax.Array) -> jax.Array:
+    return network.encode(rows)
+
+
+@jax.jit
+def _decode(network: Any, codes: jax.Array) -> jax.Array:
+    return network.decode(codes)
+
+
+@jax.jit
+def _squared_error(network: Any, rows: jax.Array) -> jax.Array:
+    return ((network.decode(network.encode(rows)) - rows) ** 2).sum(axis=1)

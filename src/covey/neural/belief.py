@@ -1,0 +1,74 @@
+"""The stages of training a deep belief net."""
+
+from typing import NamedTuple
+
+import jax
+import numpy as np
+
+from covey.neural.boltzmann import ContrastiveDivergence, Machine, Stack, untrained
+from covey.neural.device import by_chunks
+from covey.neural.history import History
+from covey.neural.imagining import Chains, LabelledDivergence, with_label_units
+from covey.neural.layers import Classification, Layer
+from covey.neural.training import Examples, Plan, State, train
+from covey.neural.units import Units
+
+_SMOOTHING = 0.1  # the share of each target that is spread over all classes
+
+
+class BeliefNet(NamedTuple):
+    classifier: tuple[Layer, ...]
+    top: Machine  # with label units
+
+
+def pretrain(
+    sizes: list[int],
+    examples: Examples,
+    units: Units,
+    plan: Plan,
+    generator: np.random.Generator,
+    *,
+    will_generate: bool,
+) -> tuple[Stack, list[History]]:
+    """Each RBM learns from the hidden means of the one below. CD-1 gives good features; samples need persistence."""
+    stack, histories = Stack(()), list[History]()
+    for number, size in enumerate(sizes, 1):
+        centre = by_chunks(_encode, stack, examples.sample()).mean(axis=0)
+        machine = untrained(centre, size, generator, is_gaussian=number == 1 and units.is_gaussian)
+        chains = machine.new_chains(plan.batch_size) if will_generate and number == len(sizes) else None
+        own_plan = plan._replace(unit=units.error_unit if number == 1 else 1.0)
+        learner = ContrastiveDivergence(stack, 1)
+        state, history = train(
+            f"Pretraining layer {number}", learner, State(machine, chains), examples, own_plan, generator
+        )
+        stack, histories = Stack((*stack.machines, state.network)), [*histories, history]
+    return stack, histories
+
+
+def fine_tune(
+    stack: Stack, examples: Examples, n_classes: int, dropout: float, plan: Plan, generator: np.random.Generator
+) -> tuple[tuple[Layer, ...], History]:
+    output = Layer(np.zeros((stack.sizes[-1], n_classes), np.float32), np.zeros(n_classes, np.float32))
+    layers = (*(machine.as_layer() for machine in stack.machines), output)
+    # A picture can spare any pixel, but a column of a table may be the only one that tells.
+    dropouts = (dropout if stack.machines[0].log_variance is None else 0.0, *[dropout] * len(stack.machines))
+    state, history = train(
+        "Fine-tuning", Classification(dropouts, _SMOOTHING), State(layers), examples, plan, generator
+    )
+    return state.network, history
+
+
+def teach_labels(
+    stack: Stack, examples: Examples, n_classes: int, plan: Plan, generator: np.random.Generator
+) -> tuple[Machine, History]:
+    *below, top = stack.machines
+    chains = Chains(top.new_chains(plan.batch_size), np.full(plan.batch_size, -1, np.int32))
+    learner, state = LabelledDivergence(Stack(tuple(below)), n_classes), State(with_label_units(top, n_classes), chains)
+    # Its loss says nothing of how well it imagines, so it does not stop early.
+    state, history = train(
+        "Top layer with labels", learner, state, examples, plan._replace(held_out_share=0.0), generator
+    )
+    return state.network, history
+
+
+_encode = jax.jit(Stack.encode)

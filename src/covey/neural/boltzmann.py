@@ -1,0 +1,154 @@
+"""The restricted Boltzmann machine as formulas, and contrastive divergence.
+
+With Bernoulli visible units, E(v, h) = −aᵀv − hᵀ(W(v − centre) + b). With Gaussian ones of variance s,
+E(v, h) = Σ (v − a)² / 2s − hᵀ(W(v − centre)/s + b). The centre only shifts b, but makes learning much quicker.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array as Tensor
+from jax import lax
+from jax.nn import sigmoid, softplus
+
+from covey.compute.rows import Array
+from covey.neural import noise
+from covey.neural.layers import Layer, log_odds
+from covey.neural.training import Batch
+
+LEAST_VARIANCE = 0.01  # a column of a few distinct values would drive its own to 0
+
+
+class Machine(NamedTuple):
+    weights: Any  # hidden × visible
+    visible_bias: Any
+    hidden_bias: Any
+    centre: Any  # the mean of the training rows; it is not learned
+    log_variance: Any = None  # of the variance above the least; None for Bernoulli units
+
+    @property
+    def variance(self) -> Any:
+        return 1.0 if self.log_variance is None else LEAST_VARIANCE + jnp.exp(self.log_variance)
+
+    @property
+    def sizes(self) -> list[int]:
+        return [len(self.centre), len(self.weights)]
+
+    def hidden_input(self, visible: Tensor) -> Tensor:
+        return ((visible - lax.stop_gradient(self.centre)) / self.variance) @ self.weights.T + self.hidden_bias
+
+    def encode(self, visible: Tensor) -> Tensor:
+        """The means of the hidden units."""
+        return sigmoid(self.hidden_input(visible))
+
+    def decode(self, hidden: Tensor) -> Tensor:
+        """The means of the visible units."""
+        drive = hidden @ self.weights + self.visible_bias
+        return sigmoid(drive) if self.log_variance is None else drive
+
+    def as_layer(self) -> Layer:
+        """The one that gives the hidden input."""
+        weights = np.ascontiguousarray((self.weights / np.asarray(self.variance, np.float32)).T)
+        return Layer(weights, self.hidden_bias - self.centre @ weights)
+
+    def new_chains(self, n_chains: int) -> Array:
+        return np.zeros((n_chains, len(self.weights)), np.float32)
+
+    def draw_hidden(self, visible: Tensor, seed: Tensor) -> Tensor:
+        return noise.bernoulli(noise.branch(seed, 0), self.encode(visible))
+
+    def draw_visible(self, hidden: Tensor, seed: Tensor) -> Tensor:
+        mean, seed = self.decode(hidden), noise.branch(seed, 1)
+        if self.log_variance is None:
+            return noise.bernoulli(seed, mean)
+        return mean + jnp.sqrt(self.variance) * noise.normal(seed, mean.shape)
+
+    def energy(self, visible: Tensor, hidden: Tensor) -> Tensor:
+        return self._visible_energy(visible) - (hidden * self.hidden_input(visible)).sum(axis=1)
+
+    def free_energy(self, visible: Tensor) -> Tensor:
+        """−log Σ exp(−energy) over the hidden states."""
+        return self._visible_energy(visible) - softplus(self.hidden_input(visible)).sum(axis=1)
+
+    def _visible_energy(self, visible: Tensor) -> Tensor:
+        if self.log_variance is None:
+            return -visible @ self.visible_bias
+        return ((visible - self.visible_bias) ** 2 / (2 * self.variance)).sum(axis=1)
+
+
+class Stack(NamedTuple):
+    """Each machine's hidden units are the visible units of the next."""
+
+    machines: tuple[Machine, ...]
+
+    @property
+    def sizes(self) -> list[int]:
+        return [len(self.machines[0].centre), *(len(machine.weights) for machine in self.machines)]
+
+    def encode(self, rows: Tensor) -> Tensor:
+        for machine in self.machines:
+            rows = machine.encode(rows)
+        return rows
+
+    def decode(self, codes: Tensor) -> Tensor:
+        for machine in reversed(self.machines):
+            codes = machine.decode(codes)
+        return codes
+
+
+def unconnected(centre: Array, n_hidden: int, *, is_gaussian: bool) -> Machine:
+    """The machine without weights whose visible units have these means, and unit variance if Gaussian."""
+    centre, zeros = np.asarray(centre, np.float32), np.zeros((n_hidden, len(centre)), np.float32)
+    if is_gaussian:
+        return Machine(zeros, centre, zeros[:, 0].copy(), centre, np.zeros_like(centre))
+    return Machine(zeros, log_odds(centre), zeros[:, 0].copy(), centre)
+
+
+def untrained(centre: Array, n_hidden: int, generator: np.random.Generator, *, is_gaussian: bool) -> Machine:
+    machine = unconnected(centre, n_hidden, is_gaussian=is_gaussian)
+    return machine._replace(weights=0.01 * generator.standard_normal(machine.weights.shape, np.float32))
+
+
+def run_chains(machine: Machine, hidden: Tensor, n_steps: Any, seed: Tensor, held: Tensor | None = None) -> Tensor:
+    """The visible states after `n_steps` Gibbs steps from `hidden`. The last visible units are clamped to `held`."""
+
+    def draw_visible(hidden: Tensor, seed: Tensor) -> Tensor:
+        visible = machine.draw_visible(hidden, seed)
+        return visible if held is None else visible.at[:, visible.shape[1] - held.shape[1] :].set(held)
+
+    def step(index: Tensor, visible: Tensor) -> Tensor:
+        own_seed = noise.branch(seed, index + 2)
+        return draw_visible(machine.draw_hidden(visible, own_seed), own_seed)
+
+    return lax.fori_loop(1, n_steps, step, draw_visible(hidden, seed))
+
+
+def contrast(machine: Machine, data: Tensor, imagined: Tensor, shares: Tensor) -> Machine:
+    """The gradient of minus the log-likelihood, with the `imagined` rows standing in for the machine's own."""
+    visible, signs = jnp.concatenate([data, imagined]), jnp.concatenate([shares, -shares])
+    hidden = jnp.concatenate([machine.encode(data), machine.encode(imagined)])
+    return jax.grad(lambda moved: signs @ moved.energy(visible, hidden))(machine)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class ContrastiveDivergence:
+    """Chains start at the batch; or, if there are persistent ones, where they last stood."""
+
+    below: Stack  # trained layers, through which the rows first pass
+    effort: int = field(metadata={"static": True})  # Gibbs steps
+    measure = "squared error"
+
+    def gradient(self, machine: Machine, chains: Tensor | None, batch: Batch) -> tuple[Machine, Tensor | None]:
+        data = self.below.encode(batch.rows)
+        hidden = machine.draw_hidden(data, batch.seed) if chains is None else chains
+        imagined = run_chains(machine, hidden, self.effort, batch.seed)
+        chains = None if chains is None else machine.draw_hidden(imagined, batch.seed)
+        return contrast(machine, data, imagined, batch.shares), chains
+
+    def losses(self, machine: Machine, rows: Tensor, labels: Tensor) -> Tensor:
+        visible = self.below.encode(rows)
+        return ((machine.decode(machine.encode(visible)) - visible) ** 2).sum(axis=1)

@@ -1,0 +1,67 @@
+"""Between NumPy and JAX. Rows cross in chunks of a few fixed sizes, so memory is bounded and little is compiled."""
+
+import os
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import jax
+import numpy as np
+
+from covey import progress
+from covey.compute.memory import aligned
+from covey.compute.rows import Array
+
+Tree = TypeVar("Tree")  # arrays, in any nest of tuples and registered dataclasses
+
+CHUNK_CELLS = 2**20  # of the widest layer, so that a chunk stays in the cache
+MOST_WORK = 1e10  # weights × rows in one compiled call; more would keep Ctrl-C waiting
+_FEWEST_ROWS = 32
+_owner: int | None = None
+
+
+def on_device(tree: Tree) -> Tree:
+    """A copy, which a compiled step may overwrite."""
+    global _owner
+    _owner = _owner or os.getpid()
+    if _owner != os.getpid():  # the child has JAX's locks, but not its threads
+        raise RuntimeError("JAX cannot run in a fork of a process that used it; start workers with 'spawn'.")
+    return jax.device_put(tree, may_alias=False)
+
+
+def on_host(tree: Tree) -> Tree:
+    return jax.tree.map(np.array, tree)
+
+
+def new_chunk(*shape: int) -> Array:
+    """Uninitialised memory that JAX can use on a CPU without a copy."""
+    return aligned(int(np.prod(shape)), np.float32).reshape(shape)
+
+
+def power_of_two(at_least: int) -> int:
+    return 1 << (at_least - 1).bit_length()
+
+
+def chunk_length(n_rows: int, network: Any) -> int:
+    widest = max((size for array in jax.tree.leaves(network) for size in np.shape(array)), default=1)
+    return max(_FEWEST_ROWS, power_of_two(min(n_rows, max(256, CHUNK_CELLS // widest))))
+
+
+def padded(rows: Array, length: int) -> Array:
+    if len(rows) == length:
+        return rows
+    chunk = np.zeros((length, *rows.shape[1:]), rows.dtype)
+    chunk[: len(rows)] = rows
+    return chunk
+
+
+def by_chunks(function: Callable[..., Any], network: Any, *inputs: Array, dtype: Any = np.float32) -> Array:
+    """`function(network, *chunks)`, which gives one result for each row, over all the rows of `inputs`."""
+    n_rows, network = len(inputs[0]), on_device(network)
+    length, results = chunk_length(n_rows, network), None
+    for start in range(0, n_rows, length):
+        if start:
+            progress.step(f"row {start:,} of {n_rows:,}")
+        part = np.asarray(function(network, *(padded(rows[start : start + length], length) for rows in inputs)))
+        results = np.empty((n_rows, *part.shape[1:]), dtype) if results is None else results
+        results[start : start + length] = part[: n_rows - start]
+    return np.asarray(results)

@@ -1,0 +1,65 @@
+"""Feed-forward networks trained by backpropagation: the autoencoder's, and the classifier of a deep belief net."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax import Array as Tensor
+from scipy.special import logit
+
+from covey.compute.rows import Array
+from covey.neural import noise
+from covey.neural.training import Batch
+
+_RAREST = 1e-3
+
+
+class Layer(NamedTuple):
+    weights: Any  # inputs × outputs
+    bias: Any
+
+    def __call__(self, rows: Tensor) -> Tensor:
+        return rows @ self.weights + self.bias
+
+
+def random_layer(n_inputs: int, n_outputs: int, generator: np.random.Generator) -> Layer:
+    """Glorot's spread, which keeps the size of signals in both directions."""
+    weights = generator.standard_normal((n_inputs, n_outputs), np.float32) * (2 / (n_inputs + n_outputs)) ** 0.5
+    return Layer(weights, np.zeros(n_outputs, np.float32))
+
+
+def log_odds(means: Array) -> Array:
+    """The biases that give logistic units these means."""
+    return logit(means.clip(_RAREST, 1 - _RAREST))
+
+
+def class_scores(layers: tuple[Layer, ...], rows: Tensor) -> Tensor:
+    for layer in layers[:-1]:
+        rows = jax.nn.sigmoid(layer(rows))
+    return layers[-1](rows)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Classification:
+    dropouts: Any  # the share of its inputs that each layer loses
+    smoothing: Any
+    measure = "cross-entropy"
+    effort = 1
+
+    def gradient(self, layers: tuple[Layer, ...], chains: None, batch: Batch) -> tuple[tuple[Layer, ...], None]:
+        def loss(layers: tuple[Layer, ...]) -> Tensor:
+            rows = batch.rows
+            for index, (layer, dropout) in enumerate(zip(layers, self.dropouts, strict=True)):
+                is_kept = noise.uniform(noise.branch(batch.seed, index), rows.shape) >= dropout
+                rows = layer(jnp.where(is_kept, (jax.nn.sigmoid(rows) if index else rows) / (1 - dropout), 0))
+            targets = optax.smooth_labels(jax.nn.one_hot(batch.labels, rows.shape[1], dtype=np.float32), self.smoothing)
+            return batch.shares @ optax.softmax_cross_entropy(rows, targets)
+
+        return jax.grad(loss)(layers), None
+
+    def losses(self, layers: tuple[Layer, ...], rows: Tensor, labels: Tensor) -> Tensor:
+        return optax.softmax_cross_entropy_with_integer_labels(class_scores(layers, rows), labels)

@@ -1,0 +1,157 @@
+"""The restricted Boltzmann machine estimator."""
+
+from typing import Any
+
+import jax
+import numpy as np
+from jax import Array as Tensor
+
+from covey.compute.rows import Array
+from covey.errors import InputError
+from covey.estimator import as_generator, require_count, require_flag
+from covey.neural import annealing
+from covey.neural.base import IncrementalModel
+from covey.neural.boltzmann import ContrastiveDivergence, Machine, Stack, untrained
+from covey.neural.history import History
+from covey.neural.sampling import gibbs_steps, imagine
+from covey.neural.training import Plan, State
+from covey.neural.units import Units
+
+
+class RBM(IncrementalModel):
+    """A restricted Boltzmann machine: a probability model of the rows, with one layer of binary hidden units.
+
+    Parameters
+    ----------
+    n_components : int
+        Hidden units.
+    visible : "auto", "bernoulli" or "gaussian"
+        Bernoulli units take values from 0 to 1. "auto" chooses them for pixels and yes/no answers.
+        Gaussian units each learn a variance.
+    n_gibbs_steps : int
+        The k of contrastive divergence.
+    persistent : bool
+        Let the chains run on from step to step, instead of starting them at each batch.
+    scale, n_epochs, batch_size, learning_rate, weight_decay, early_stopping, validation_fraction, n_iter_no_change,
+    random_state, verbose : as for `Autoencoder`
+
+    Attributes
+    ----------
+    components_, intercept_hidden_, intercept_visible_ : as in scikit-learn
+    variance_ : of each Gaussian unit given the hidden ones; None for Bernoulli units
+    visible_, mean_, scale_, loss_curve_, validation_loss_curve_, history_, n_iter_ : as for `Autoencoder`.
+        The loss is the reconstruction error, since the likelihood takes too long to follow.
+    """
+
+    _network: Machine
+    _draws: np.random.Generator | None = None
+
+    def __init__(
+        self,
+        n_components: int = 256,
+        *,
+        visible: str = "auto",
+        n_gibbs_steps: int = 1,
+        persistent: bool = True,
+        scale: bool | str = "auto",
+        n_epochs: int | str = "auto",
+        batch_size: int | str = "auto",
+        learning_rate: float | str = "auto",
+        weight_decay: float = 0.01,
+        early_stopping: bool = False,
+        validation_fraction: float = 0.1,
+        n_iter_no_change: int = 10,
+        random_state: Any = 0,
+        verbose: bool = False,
+    ) -> None:
+        self.n_components = n_components
+        self.visible = visible
+        self.n_gibbs_steps = n_gibbs_steps
+        self.persistent = persistent
+        self.scale = scale
+        self.n_epochs = n_epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.weight_decay = weight_decay
+        self.early_stopping = early_stopping
+        self.validation_fraction = validation_fraction
+        self.n_iter_no_change = n_iter_no_change
+        self.random_state = random_state
+        self.verbose = verbose
+
+    def free_energy(self, X: Any) -> Array:
+        """Of each row: minus its log-probability, but for a constant. Higher is more unusual."""
+        return self._for_rows(_free_energy, self._fitted_network(), X)
+
+    def log_partition(self, *, n_chains: int = 100, n_steps: int = 10_000) -> annealing.Estimate:
+        """That constant, log Z, with its standard error, by annealed importance sampling."""
+        n_chains, n_steps = require_count("n_chains", n_chains), require_count("n_steps", n_steps)
+        return annealing.log_partition(self._fitted_network(), n_chains, n_steps, as_generator(self.random_state))
+
+    def score_samples(self, X: Any, *, n_chains: int = 100, n_steps: int = 10_000) -> Array:
+        """The log-likelihood of each row in nats; for Gaussian units, a density in the columns' own units."""
+        energies, units = self.free_energy(X).astype(np.float64), self._units
+        if not units.is_gaussian and not np.isin(self._blocks(X).matrix, (0, units.scale[0])).all():
+            raise InputError(
+                f"Bernoulli units give a likelihood only to rows of 0 and {units.scale[0]:g}; "
+                "binarise the rows, or use the free energy."
+            )
+        stretch = np.log(units.scale).sum() if units.is_gaussian else 0.0
+        return -energies - self.log_partition(n_chains=n_chains, n_steps=n_steps).value - stretch
+
+    def score(self, X: Any, y: Any = None) -> float:
+        """The mean log-likelihood."""
+        return float(self.score_samples(X).mean())
+
+    def gibbs(self, X: Any, n_steps: int = 1) -> Array:
+        """The rows after so many steps of Gibbs sampling. Each call draws afresh, so that calls can be chained."""
+        machine, blocks = self._fitted_network(), self._new_blocks(X)
+        self._draws = self._draws or as_generator(self.random_state)
+        rows = gibbs_steps(machine, self._units.activities(blocks), require_count("n_steps", n_steps), self._draws)
+        return self._units.cells(rows.astype(blocks.dtype))
+
+    def generate(self, n_samples: int = 1, *, n_steps: int = 1000, random_state: Any = None) -> Array:
+        """Imagined rows, each the end of a chain of its own. Bernoulli units give their probabilities."""
+        generator = as_generator(self.random_state if random_state is None else random_state)
+        return imagine((), self._fitted_network(), None, self._units, n_samples, n_steps, generator)
+
+    @property
+    def components_(self) -> Array:
+        return self._network.weights
+
+    @property
+    def intercept_hidden_(self) -> Array:
+        return self._network.as_layer().bias
+
+    @property
+    def intercept_visible_(self) -> Array:
+        return self._network.visible_bias
+
+    @property
+    def variance_(self) -> Array | None:
+        return np.asarray(self._network.variance) if self._units.is_gaussian else None
+
+    def _description(self, sizes: str) -> str:
+        return f"Restricted Boltzmann machine {sizes}"
+
+    def _hidden_sizes(self) -> list[int]:
+        return [require_count("n_components", self.n_components)]
+
+    def _untrained(self, sizes: list[int], centre: Array, units: Units, generator: np.random.Generator) -> Machine:
+        return untrained(centre, sizes[-1], generator, is_gaussian=units.is_gaussian)
+
+    def _first_state(self, network: Machine, plan: Plan) -> State:
+        require_flag("persistent", self.persistent)
+        return State(network, network.new_chains(plan.batch_size) if self.persistent else None)
+
+    def _learner(self, units: Units) -> ContrastiveDivergence:
+        return ContrastiveDivergence(Stack(()), require_count("n_gibbs_steps", self.n_gibbs_steps))
+
+    def _keep(self, units: Units, network: Any, history: History) -> None:
+        super()._keep(units, network, history)
+        self._draws = None
+
+
+@jax.jit
+def _free_energy(machine: Machine, rows: Tensor) -> Tensor:
+    return machine.free_energy(rows)

@@ -1,0 +1,226 @@
+"""The one training loop: Adam on shuffled batches, with a learning rate that warms up and then falls as a cosine."""
+
+import math
+import sys
+import warnings
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+from typing import Any, NamedTuple, Protocol
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+from jax import Array as Tensor
+from sklearn.exceptions import ConvergenceWarning
+
+from covey import progress
+from covey.compute.memory import require_room
+from covey.compute.rows import Array
+from covey.errors import InputError
+from covey.neural.device import CHUNK_CELLS, MOST_WORK, by_chunks, new_chunk, on_device, on_host, power_of_two
+from covey.neural.history import History
+from covey.neural.noise import new_seeds
+from covey.text import counted, format_number
+
+_ADAM = optax.scale_by_adam(b2=0.99)
+_WATCHED_ROWS = 1024  # the loss on all rows would add a third to each epoch
+_WARM_UP_STEPS = 200
+_LEAST_GAIN = 1e-4  # a smaller share of the loss is no improvement
+
+
+class Batch(NamedTuple):
+    rows: Tensor
+    labels: Tensor
+    shares: Tensor  # 1 / batch size for a row, and 0 for the padding of a short last batch
+    seed: Tensor
+
+
+class Learner(Protocol):
+    """What differs between the models. It is a JAX dataclass, so only a change to a static field compiles anew."""
+
+    @property
+    def measure(self) -> str: ...
+
+    @property
+    def effort(self) -> int:
+        """The work of a step, beside that of plain backpropagation."""
+
+    def gradient(self, network: Any, chains: Any, batch: Batch) -> tuple[Any, Any]:
+        """The gradient, and the `chains`: whatever one step leaves for the next."""
+
+    def losses(self, network: Any, rows: Tensor, labels: Tensor) -> Tensor:
+        """One for each row, without noise."""
+
+
+class State(NamedTuple):
+    network: Any
+    chains: Any = None
+    moments: Any = None  # Adam's
+
+
+class Examples(NamedTuple):
+    rows: Array  # float32, in the units of the network
+    labels: Array
+    places: Array  # of the rows to learn from
+
+    @classmethod
+    def of(cls, rows: Array, labels: Array | None = None) -> "Examples":
+        """With labels, the rows that have one. The others have −1."""
+        if labels is None:
+            return cls(rows, np.zeros(len(rows), np.int32), np.arange(len(rows)))
+        return cls(rows, labels.astype(np.int32), np.flatnonzero(labels >= 0))
+
+    def sample(self) -> Array:
+        """Rows from all over the table."""
+        return self.rows[:: math.ceil(len(self.rows) / _WATCHED_ROWS)]
+
+
+class Plan(NamedTuple):
+    n_epochs: int
+    batch_size: int
+    learning_rate: float
+    weight_decay: float
+    held_out_share: float  # 0 without early stopping
+    patience: int
+    verbose: bool
+    is_last: bool = True  # False if more rows may follow, so that the rate must not fall
+    unit: float = 1.0  # what the reported losses are multiplied by
+
+
+def train(
+    stage: str, learner: Learner, state: State, examples: Examples, plan: Plan, generator: np.random.Generator
+) -> tuple[State, History]:
+    """The state after training, in NumPy arrays. The given state is not changed."""
+    places, held_out = _split(examples, plan.held_out_share, generator)
+    watched = [places[:_WATCHED_ROWS], held_out][: 1 + bool(len(held_out))]
+    samples = [(examples.rows[rows], examples.labels[rows]) for rows in watched]
+    steps_per_epoch = math.ceil(len(places) / plan.batch_size)
+    steps_per_call = _steps_per_call(learner, state.network, plan.batch_size, examples.rows.shape[1], steps_per_epoch)
+
+    learner, state = on_device((learner, state))
+    state = state if state.moments else state._replace(moments=_start_adam(state.network))
+    n_steps_done, curves, kept = int(state.moments.count), [], None
+    loss_before = plan.unit * _mean_loss(learner, state.network, *samples[0])
+    for epoch in range(plan.n_epochs):
+        with progress.stage(f"{stage}, epoch {epoch + 1:,} of {plan.n_epochs:,}"):
+            rates = _rates(plan, n_steps_done + epoch * steps_per_epoch, steps_per_epoch)
+            for batches, n_steps, some_rates in _calls(
+                examples, generator.permutation(places), rates, (steps_per_call, plan.batch_size), generator
+            ):
+                jax.block_until_ready(state)  # or JAX would queue up the whole table
+                progress.step()
+                state = _take_steps(learner, state, batches, n_steps, some_rates, np.float32(plan.weight_decay))
+        curves.append([plan.unit * _mean_loss(learner, state.network, *sample) for sample in samples])
+        _report(stage, learner.measure, curves, plan)
+        if len(held_out):
+            held_out_losses = np.array(curves)[:, 1]
+            kept = on_host(state) if held_out_losses.argmin() == epoch else kept
+            if _has_stalled(held_out_losses, plan.patience):
+                break
+
+    losses, *others = np.array(curves).T
+    history = History(stage, learner.measure, losses, others[0] if others else None)
+    if losses[history.kept_epoch - 1] > 2 * loss_before + 1e-3 * plan.unit:
+        message = f"{stage}: the {learner.measure} more than doubled in training; lower the learning rate."
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+    return kept or on_host(state), history
+
+
+def require_room_to_train(sizes: list[int], batch_size: int) -> None:
+    """For layers of these sizes: weights, gradients, two moments and copies, and a batch's activities."""
+    n_weights = sum(map(math.prod, pairwise(sizes)))
+    require_room(4 * n_weights + 2 * batch_size * sum(sizes), f"Training {counted(n_weights, 'weight')}")
+
+
+_start_adam = jax.jit(_ADAM.init)
+
+
+@partial(jax.jit, donate_argnums=1)
+def _take_steps(learner: Learner, state: State, batches: Batch, n_steps: int, rates: Tensor, decay: float) -> State:
+    def step(index: Tensor, state: State) -> State:
+        gradient, chains = learner.gradient(state.network, state.chains, Batch(*(part[index] for part in batches)))
+        directions, moments = _ADAM.update(gradient, state.moments)
+
+        def moved(array: Tensor, direction: Tensor) -> Tensor:
+            return array - rates[index] * (direction + decay * array if array.ndim == 2 else direction)
+
+        return State(jax.tree.map(moved, state.network, directions), chains, moments)
+
+    return jax.lax.fori_loop(0, n_steps, step, state)
+
+
+@jax.jit
+def _losses(both: tuple[Learner, Any], rows: Tensor, labels: Tensor) -> Tensor:
+    learner, network = both
+    # A unit that saturates would hide a weight that has run off.
+    are_finite = jnp.stack([jnp.isfinite(array).all() for array in jax.tree.leaves(network)]).all()
+    return jnp.where(are_finite, learner.losses(network, rows, labels), jnp.nan)
+
+
+def _mean_loss(learner: Learner, network: Any, rows: Array, labels: Array) -> float:
+    return float(by_chunks(_losses, (learner, network), rows, labels, dtype=np.float64).mean())
+
+
+def _split(examples: Examples, share: float, generator: np.random.Generator) -> tuple[Array, Array]:
+    """Shuffled rows to learn from, and rows to hold out: that share of each label, but never its only row."""
+    places = generator.permutation(examples.places)
+    is_held = np.zeros(len(places), bool)
+    if share:
+        by_label = np.argsort(examples.labels[places], kind="stable")
+        counts = np.bincount(examples.labels[places])
+        for group in np.split(by_label, counts.cumsum()[:-1]):
+            is_held[group[: min(math.ceil(share * len(group)), len(group) - 1)]] = True
+        if not is_held.any():
+            raise InputError("There are too few rows to hold any out for early stopping.")
+    return places[~is_held], places[is_held]
+
+
+def _steps_per_call(learner: Learner, network: Any, batch_size: int, n_columns: int, steps_per_epoch: int) -> int:
+    n_weights = sum(np.size(array) for array in jax.tree.leaves((learner, network)))
+    affordable = min(CHUNK_CELLS / n_columns, MOST_WORK / (n_weights * learner.effort)) // batch_size
+    return int(max(1, min(affordable, max(16, power_of_two(steps_per_epoch)), 1024)))
+
+
+def _rates(plan: Plan, first_step: int, n_steps: int) -> Array:
+    steps = np.arange(first_step, first_step + n_steps)
+    if not plan.is_last:
+        return plan.learning_rate * np.minimum(1, (steps + 1) / 10)
+    total = plan.n_epochs * n_steps
+    warmth = np.minimum(1, (steps + 1) / min(_WARM_UP_STEPS, total / 10))
+    return plan.learning_rate * warmth * (1 + np.cos(np.pi * steps / total)) / 2
+
+
+def _calls(
+    examples: Examples, order: Array, rates: Array, shape: tuple[int, int], generator: np.random.Generator
+) -> Iterator[tuple[Batch, np.int32, Array]]:
+    """An epoch as arguments of `_take_steps`. Each has room for `shape`: so many steps of so many rows."""
+    most_steps, batch_size = shape
+    seeds = new_seeds(generator, len(rates) + most_steps)
+    rates = np.concatenate([rates, np.zeros(most_steps)], dtype=np.float32)
+    for first in range(0, len(order), most_steps * batch_size):
+        chosen, steps = order[first : first + most_steps * batch_size], slice(first // batch_size, None)
+        n_steps = math.ceil(len(chosen) / batch_size)
+        filled = np.resize(chosen, n_steps * batch_size)  # real rows as padding keep every value finite
+        rows = new_chunk(most_steps * batch_size, examples.rows.shape[1])
+        examples.rows.take(filled, axis=0, out=rows[: len(filled)], mode="clip")  # "raise" would copy twice
+        labels, shares = np.zeros(len(rows), np.int32), np.zeros(len(rows), np.float32)
+        labels[: len(filled)], shares[: len(chosen)] = examples.labels[filled], 1 / batch_size
+        parts = rows.reshape(*shape, -1), labels.reshape(shape), shares.reshape(shape), seeds[steps][:most_steps]
+        yield Batch(*parts), np.int32(n_steps), rates[steps][:most_steps]  # type: ignore[arg-type]
+
+
+def _report(stage: str, measure: str, curves: list[list[float]], plan: Plan) -> None:
+    if not np.isfinite(curves[-1]).all():
+        raise InputError(
+            f"{stage} stopped in epoch {len(curves):,}, because the loss is not finite; "
+            f"try a learning rate below {plan.learning_rate:g}."
+        )
+    if plan.verbose:
+        losses = ", held out ".join(map(format_number, curves[-1]))
+        print(f"{stage}, epoch {len(curves):,} of {plan.n_epochs:,}: {measure} {losses}", file=sys.stderr, flush=True)
+
+
+def _has_stalled(losses: Array, patience: int) -> bool:
+    return len(losses) > patience and losses[-patience:].min() > (1 - _LEAST_GAIN) * losses[:-patience].min()

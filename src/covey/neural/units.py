@@ -1,0 +1,122 @@
+"""How the cells of a table become the activities of visible units, and back."""
+
+import operator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from covey.blocks import Block, MemoryBlocks
+from covey.compute.rows import Array
+from covey.decomposition.centring import Centring, Mean, centre_rows, columns_of
+from covey.decomposition.standardising import deviations
+from covey.errors import InputError
+from covey.estimator import require_choice
+from covey.text import format_number
+
+_BRIGHTEST = 255
+_ROUNDING = 1e-6  # a min-max scaler can overshoot by its last digit
+_MARGIN = 0.5  # of the range: new rows may pass its ends, but not be on another scale
+
+
+@dataclass(frozen=True)
+class Units:
+    """An activity is (cell − offset) / scale."""
+
+    is_gaussian: bool
+    offset: Array
+    scale: Array
+    lowest: Array  # in the training rows
+    highest: Array
+    error_unit: float  # turns a squared error in activities into the one that is reported
+
+    def activities(self, blocks: MemoryBlocks) -> Array:
+        """The rows in float32. They are not copied if they are activities already."""
+        if not self.is_gaussian:
+            top = float(self.scale[0])
+            require_between(blocks, top, _MARGIN * top, "as in training, or fit with Gaussian units")
+        return self.converted(blocks)
+
+    def converted(self, blocks: MemoryBlocks) -> Array:
+        matrix = blocks.matrix
+        if not self.is_gaussian and self.scale[0] == 1 and matrix.dtype == np.float32 and matrix.flags.c_contiguous:
+            return matrix
+        rows = np.empty(matrix.shape, np.float32)
+        centring = Centring(Mean(self.offset, np.zeros_like(self.offset), 1.0), 1 / self.scale)
+
+        def convert(block: Block) -> float:
+            centre_rows(block.rows, block.weights, 0, centring, part := rows[block.span])
+            return float(np.vdot(part, part)) if self.is_gaussian else 0.0
+
+        blocks.require_finite(blocks.reduce(convert, operator.add))
+        return rows
+
+    def cells(self, activities: Array) -> Array:
+        """In place."""
+        activities *= self.scale
+        activities += self.offset
+        return activities
+
+    def __str__(self) -> str:
+        if not self.is_gaussian:
+            return "Bernoulli units" + f", on the values divided by {self.scale[0]:g}" * bool(self.scale[0] != 1)
+        return f"Gaussian units, on {'standardised' if self.error_unit == 1 else 'centred'} columns"
+
+
+def choose_units(blocks: MemoryBlocks, visible: Any, scale: Any, *, must_be_bounded: bool = False) -> Units:
+    """`visible` and `scale` are the estimators' parameters."""
+    require_choice("visible", visible, ("auto", "bernoulli", "gaussian"))
+    require_choice("scale", scale, ("auto", True, False))
+    lowest, highest = _ranges(blocks, 0)
+    top = _top_of_intensities(blocks, lowest, highest)
+    if visible == "bernoulli" or (must_be_bounded and not top):
+        require_unit_range(blocks)
+        top = 1.0
+    elif visible == "gaussian" or not top or (scale != "auto" and scale and not must_be_bounded):
+        columns = columns_of(blocks, float(np.finfo(blocks.dtype).eps))
+        variances = columns.squares / max(1, blocks.n_rows - 1)
+        if not top if scale == "auto" else scale:
+            return Units(True, columns.mean.value, deviations(variances), lowest, highest, 1.0)
+        # One factor for all columns changes no proportion, and lets one learning rate serve any unit of measure.
+        variance = float(variances.mean()) or 1.0
+        return Units(True, columns.mean.value, np.full_like(lowest, variance**0.5), lowest, highest, variance)
+    return Units(False, np.zeros_like(lowest), np.full_like(lowest, top), lowest, highest, 1.0)
+
+
+def require_unit_range(blocks: MemoryBlocks) -> None:
+    require_between(blocks, 1.0, _ROUNDING, "by dividing them by their maximum, or use Gaussian units")
+
+
+def require_between(blocks: MemoryBlocks, top: float, margin: float, advice: str) -> None:
+    lowest, highest = _ranges(blocks, None)
+    if lowest < -margin or highest > top + margin:
+        span = " to ".join(format_number(float(end), 7) for end in (lowest, highest))
+        raise InputError(
+            f"Bernoulli units take values from 0 to {top:g}, but the table's run from {span}; scale them {advice}."
+        )
+
+
+def _ranges(blocks: MemoryBlocks, axis: int | None) -> tuple[Array, Array]:
+    def summarise(block: Block) -> Array:
+        return np.array([-block.matrix.min(axis), block.matrix.max(axis)], np.float64)
+
+    ends = blocks.reduce(summarise, lambda left, right: np.maximum(left, right))
+    blocks.require_finite(ends)
+    return 0 - ends[0], ends[1]
+
+
+def _top_of_intensities(blocks: MemoryBlocks, lowest: Array, highest: Array) -> float:
+    """The value that means "fully on", if the cells are like pixels or yes/no answers; otherwise 0.
+
+    Such columns share one range from 0, and many cells lie at its ends. Standardising them would make a rarely lit
+    pixel count for more than all the others.
+    """
+    top, varies = float(highest.max()), lowest < highest
+    if lowest.min() != 0 or top > _BRIGHTEST or not varies.any():
+        return 0.0
+    sample = blocks.take(np.unique(np.linspace(0, blocks.n_rows - 1, 128).astype(np.intp)))
+    if top > 1 + _ROUNDING and (sample != sample.round()).any():
+        return 0.0
+    top = 1.0 if top <= 1 + _ROUNDING else _BRIGHTEST if top > 0.9 * _BRIGHTEST else top
+    spans_it = (lowest == 0) & (highest >= top / 2)
+    return top if spans_it[varies].mean() >= 0.75 and np.isin(sample[:, varies], (0, top)).mean() >= 0.25 else 0.0
