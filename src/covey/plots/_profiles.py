@@ -10,7 +10,7 @@ from covey.plots._colours import cluster_colour, ink_on
 from covey.plots._frame import SMALL, height_of, require_fitted, room_of, styled_axes
 from covey.plots._notes import footnote
 from covey.plots._text import fitted, shorten, text_width, write, write_ticks
-from covey.plots._tiles import KEY_DEPTH, draw_colour_key, draw_tiles
+from covey.plots._tiles import KEY_DEPTH, draw_colour_key, draw_tiles, signed
 
 _MAX_COLUMNS = 20
 _FEW_CLUSTERS = 6
@@ -38,13 +38,13 @@ def cluster_profiles(kmeans: Any, *, group_title: str = "Cluster", ax: Axes | No
 
     ax = styled_axes(ax)
     rows, clusters = np.indices(cells.shape).reshape(2, -1)
-    draw_tiles(ax, rows, clusters, cells.ravel(), [_signed(value, reach) for value in cells.flat], reach)
+    draw_tiles(ax, rows, clusters, cells.ravel(), [signed(value, reach) for value in cells.flat], reach)
     ax.set(xlim=(-0.5, k - 0.5), ylim=(len(shown) - 0.5, -0.5))
     ax.spines[:].set_visible(False)
     names = column_names(kmeans, n_columns)
     left = _name_rows(ax, [names[j] for j in shown], 0.45 if k <= _FEW_CLUSTERS else 0.38)
     _head_columns(ax, k, (room_of(ax) - left) / k, group_title)
-    draw_colour_key(ax, (0.5, 0), (0, -8), [_signed(-reach, reach), "average", _signed(reach, reach)])
+    draw_colour_key(ax, (0.5, 0), (0, -8), [signed(-reach, reach), "average", signed(reach, reach)])
     if len(shown) < n_columns:
         footnote(ax, [f"The {len(shown)} of {n_columns:,} columns that differ most."], KEY_DEPTH + 13)
     return ax
@@ -73,11 +73,3 @@ def _head_columns(ax: Axes, k: int, pitch: float, title: str) -> None:
     ax.xaxis.set_label_position("top")
     ax.xaxis.labelpad = 7
     write(ax.xaxis.label, *shorten([title], 20))
-
-
-def _signed(value: float, reach: float) -> str:
-    """The value with its sign, to the decimal place that gives the largest value two digits."""
-    if not 1e-3 <= reach < 1e5:
-        return f"{value:+.2g}".replace("-", "−")
-    decimals = max(0, 1 - int(np.floor(np.log10(reach))))
-    return f"{value:+,.{decimals}f}".replace("-", "−") if round(value, decimals) else "0"

@@ -14,12 +14,12 @@ from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Affine2DBase, ScaledTranslation
 
 from covey.compute.rows import Array
-from covey.plots._colours import INK, NEUTRAL, ink_on
-from covey.plots._frame import SMALL, boxes
+from covey.plots._colours import INK, MUTED, NEUTRAL, ink_on
+from covey.plots._frame import SMALL, boxes, shifted
 from covey.plots._text import text_width
 
 KEY_WIDTH, KEY_DEPTH = 124, 21  # In points.
-_SHADES = colormaps["RdBu_r"].resampled(41).with_extremes(bad=NEUTRAL)
+SHADES = colormaps["RdBu_r"].resampled(41).with_extremes(bad=NEUTRAL)
 _SWATCHES = 11
 _SMALLEST, _LARGEST = 6.5, SMALL - 1  # Font sizes in points.
 
@@ -53,7 +53,7 @@ def draw_tiles(ax: Axes, rows: Array, columns: Array, values: Array, texts: Sequ
     """A unit square about each place, in the deepest colours at ``±reach``, or in grey for NaN."""
     squares = boxes(columns - 0.5, rows - 0.5, columns + 0.5, rows + 0.5)
     seam = 1 if max(rows.max(), columns.max()) < 30 else 0
-    tiles = PolyCollection(list(squares), array=values, cmap=_SHADES, norm=Normalize(-reach, reach), ec="w", lw=seam)
+    tiles = PolyCollection(list(squares), array=values, cmap=SHADES, norm=Normalize(-reach, reach), ec="w", lw=seam)
     ax.add_collection(tiles, autolim=False)
     shades, which = np.unique(tiles.to_rgba(values), axis=0, return_inverse=True)
     inks = [ink_on(to_hex(shade)) for shade in shades.tolist()]
@@ -68,8 +68,22 @@ def draw_colour_key(ax: Axes, corner: tuple[float, float], offset: tuple[float, 
     to_corner = ScaledTranslation(*corner, cast(Affine2DBase, ax.transAxes))
     in_points = Affine2D().translate(*offset).scale(1 / 72) + ax.figure.dpi_scale_trans + to_corner
     edges = np.linspace(-0.5, 0.5, _SWATCHES + 1) * KEY_WIDTH
-    swatches, shades = list(boxes(edges[:-1], -8, edges[1:], 0)), _SHADES(np.linspace(0, 1, _SWATCHES))
+    swatches, shades = list(boxes(edges[:-1], -8, edges[1:], 0)), SHADES(np.linspace(0, 1, _SWATCHES))
     key = PolyCollection(swatches, fc=shades, ec=shades, lw=0.3, transform=in_points, clip_on=False, in_layout=False)
     ax.add_collection(key, autolim=False)
     for place, mark in zip((edges[0] + edges[1], 0, edges[-2] + edges[-1]), marks, strict=True):
         ax.text(place / 2, 2 - KEY_DEPTH, mark, transform=in_points, ha="center", color=INK, size=SMALL - 1.5)
+
+
+def draw_key_above(ax: Axes, caption: str, marks: Sequence[str]) -> None:
+    top = KEY_DEPTH + 6
+    draw_colour_key(ax, (0.5, 1), (0, top), marks)
+    ax.text(0.5, 1, caption, transform=shifted(ax, 0, top + 5), ha="center", color=MUTED, size=SMALL - 1)
+
+
+def signed(value: float, reach: float) -> str:
+    """The value with its sign, to the decimal place that gives the largest value two digits."""
+    if not 1e-3 <= reach < 1e5:
+        return f"{value:+.2g}".replace("-", "−")
+    decimals = max(0, 1 - int(np.floor(np.log10(reach))))
+    return f"{value:+,.{decimals}f}".replace("-", "−") if round(value, decimals) else "0"

@@ -1,0 +1,43 @@
+"""What the pictures of neural networks ask of a model, without importing JAX."""
+
+from math import isqrt
+from numbers import Integral
+from string import digits
+from typing import Any
+
+from covey.errors import InputError
+from covey.estimator import column_names
+from covey.plots._frame import require_fitted
+
+Shape = tuple[int, int]
+
+_SMALLEST_SIDE = 6
+
+
+def require_network(model: Any) -> None:
+    require_fitted(model, "history_", "Autoencoder, RBM or DeepBeliefNet")
+
+
+def picture_shape(model: Any, shape: Any) -> Shape | None:
+    """The height and width of a row as a picture, or None if it is to be shown as a line of a table."""
+    n_columns = model.n_features_in_
+    if shape is None:
+        side = isqrt(n_columns)
+        return (side, side) if side >= _SMALLEST_SIDE and side**2 == n_columns and _has_pixels(model) else None
+    if isinstance(shape, str) and shape == "table":
+        return None
+    sides = list(shape) if isinstance(shape, tuple | list) else []
+    if len(sides) != 2 or not all(isinstance(side, Integral) and int(side) > 0 for side in sides):
+        raise InputError(f"shape must be (height, width) in whole numbers from 1 up, or 'table', not {shape!r}.")
+    height, width = map(int, sides)
+    if height * width != n_columns:
+        raise InputError(
+            f"A picture of {height} × {width} has {height * width:,} pixels, but the model has {n_columns:,} columns."
+        )
+    return height, width
+
+
+def _has_pixels(model: Any) -> bool:
+    """Pixels share a scale, are not negative, and have names that differ only in their numbers."""
+    stems = {name.translate(str.maketrans("", "", digits)) for name in column_names(model, model.n_features_in_)}
+    return len(stems) == 1 and bool((model.scale_ == model.scale_[0]).all() and (model.mean_ >= 0).all())
