@@ -14,6 +14,7 @@ from covey.plots._networks import require_network
 from covey.plots._notes import UNDER_LABEL, footnote
 from covey.plots._plane import draw_legend, plane
 from covey.plots._rows import Rows, as_table, one_per_row
+from covey.plots._text import shorten
 from covey.text import percent
 
 
@@ -39,16 +40,16 @@ def code_space(model: Any, X: Any, labels: Iterable[Any] | None = None, *, ax: A
     listed = None if labels is None else [_tidied(label) for label in one_per_row(labels, X.shape[0], "labels")]
     n_units = len(model.get_feature_names_out())
     rows = Rows.sample(model, X, list(range(n_units)), listed, ax)
-    depth = 0.0
+    name = getattr(labels, "name", None)
+    title, depth = "" if name is None else str(name), 0.0
     if n_units == 1:
-        ax = _draw_strips(ax, rows)
+        ax = _draw_strips(ax, rows, title)
     else:
         rows, titles = (rows, ["Code unit 0", "Code unit 1"]) if n_units == 2 else _projected(rows)
         ax = plane(ax, titles)
         rows.draw(ax)
         if labels is not None:
-            name = getattr(labels, "name", None)
-            depth = draw_legend(ax, rows.groups, None if name is None else str(name), clearance=4)
+            depth = draw_legend(ax, rows.groups, title or None, clearance=4)
     footnote(ax, [rows.note("Points")], UNDER_LABEL + depth)
     return ax
 
@@ -71,12 +72,12 @@ def _projected(rows: Rows) -> tuple[Rows, list[str]]:
     return rows._replace(scores=scores[:, :2]), titles
 
 
-def _draw_strips(ax: Axes | None, rows: Rows) -> Axes:
+def _draw_strips(ax: Axes | None, rows: Rows, title: str) -> Axes:
     ax = styled_axes(ax)
     rule(ax)
     strips = np.argmax([group.members for group in rows.groups], axis=0)
     scatter = np.random.default_rng(0).uniform(-0.3, 0.3, len(strips))  # Equal rows would hide one another.
     rows._replace(scores=np.column_stack([rows.scores, strips + scatter])).draw(ax)
     ax.set(xlabel="Code", ylim=(len(rows.groups) - 0.5, -0.5))
-    Names(ax.yaxis, [group.name for group in rows.groups], [])
+    Names(ax.yaxis, [group.name for group in rows.groups], shorten([title], 40))
     return ax

@@ -11,11 +11,10 @@ from covey.estimator import column_names
 from covey.plots._frame import require_limit, styled_axes
 from covey.plots._mosaic import UNDER_MOSAIC, draw_mosaic, in_lines
 from covey.plots._names import Names
-from covey.plots._networks import picture_shape, require_network
+from covey.plots._networks import picture_shape, require_network, telling_columns
 from covey.plots._notes import footnote
 from covey.plots._tiles import SHADES, draw_key_above, draw_tiles, signed
 
-_MAX_COLUMNS = 40
 _BULK = 0.998  # A few pixels with great weights would leave all the others pale.
 
 
@@ -56,7 +55,7 @@ def filters(model: Any, *, n_units: int = 64, shape: Any = None, ax: Axes | None
 
 
 def _draw_heat_map(ax: Axes, weights: Array, names: list[str], reach: float, note: str) -> None:
-    shown = np.sort(np.argsort(-(weights**2).sum(axis=0), kind="stable")[:_MAX_COLUMNS])
+    shown, cut = telling_columns((weights**2).sum(axis=0), "with the largest weights")
     cells = weights[:, shown].T
     lines, units = np.indices(cells.shape).reshape(2, -1)
     draw_tiles(ax, lines, units, cells.ravel(), [signed(value, reach) for value in cells.flat], reach)
@@ -64,5 +63,4 @@ def _draw_heat_map(ax: Axes, weights: Array, names: list[str], reach: float, not
     ax.spines[:].set_visible(False)
     ax.xaxis.set_major_locator(MaxNLocator(16, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
     Names(ax.yaxis, [names[j] for j in shown], [])
-    cut = f"The {len(shown)} of {len(names):,} columns with the largest weights." * (len(shown) < len(names))
     footnote(ax, [note, cut])

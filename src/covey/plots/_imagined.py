@@ -21,8 +21,8 @@ def imagined(
 ) -> Axes:
     """Draw rows from ``model.generate``; for a net that has classes, rows of each of the first 12.
 
-    They are pictures, with a line for each class. Or else they are lines of a heat map of the first 40 columns, with
-    a block for each class and the values written in if they fit.
+    They are pictures, with a line for each class. Or else they are lines of a heat map like that of
+    ``reconstructions``, with a block for each class.
 
     Parameters
     ----------

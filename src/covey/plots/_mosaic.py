@@ -11,9 +11,9 @@ from matplotlib.colors import Colormap
 
 from covey.compute.rows import Array
 from covey.plots._colours import PALE
-from covey.plots._frame import SMALL, boxes, height_of, width_of
+from covey.plots._frame import boxes, height_of, width_of
+from covey.plots._names import name_lines
 from covey.plots._networks import Shape
-from covey.plots._text import shorten, write_ticks
 
 GREYS = colormaps["gray"]
 UNDER_MOSAIC = 8  # In points.
@@ -66,5 +66,4 @@ def draw_mosaic(
     ax.add_collection(frames, autolim=False)
     ax.spines[:].set_visible(False)
     ax.set_xticks([])
-    ax.tick_params(left=False, labelsize=min(SMALL, height_of(ax) / len(lines)))
-    write_ticks(ax.yaxis, tops[: len(names)] + (height - 1) / 2, [[name] for name in shorten(names, 20)])
+    name_lines(ax.yaxis, tops + (height - 1) / 2, names, height_of(ax))

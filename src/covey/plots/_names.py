@@ -11,7 +11,7 @@ from covey.errors import InputError
 from covey.plots._colours import MUTED
 from covey.plots._frame import SMALL
 from covey.plots._notes import NOTE_SIZE, as_lines
-from covey.plots._text import shorten, text_width, write
+from covey.plots._text import shorten, text_width, write, write_ticks
 from covey.text import counted
 
 _SMALLEST, _THINNED, _LARGEST = 5, 8, SMALL - 0.5  # Font sizes in points.
@@ -28,6 +28,16 @@ def by_position(names: Any, count: int, noun: str = "row") -> Sequence[Any]:
     if len(listed) != count:
         raise InputError(f"names has {counted(len(listed), 'value')} for {counted(count, noun)}.")
     return getattr(listed, "iloc", listed)  # A pandas series would look up its index.
+
+
+def name_lines(axis: Axis, places: Iterable[float], names: Sequence[object], length: float) -> None:
+    """For names at uneven places along ``length`` points, which cannot be thinned: all of them, or else none."""
+    size = min(length / _LEADING / max(len(names), 1), _LARGEST)
+    if names and size >= _SMALLEST:
+        axis.set_tick_params(length=0, pad=5, labelsize=size)
+        write_ticks(axis, places, [[name] for name in shorten(names, _WIDTH)])
+    else:
+        axis.set_ticks([])
 
 
 class Names(Locator):

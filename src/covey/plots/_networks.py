@@ -5,6 +5,9 @@ from numbers import Integral
 from string import digits
 from typing import Any
 
+import numpy as np
+
+from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.estimator import column_names
 from covey.plots._frame import require_fitted
@@ -12,6 +15,7 @@ from covey.plots._frame import require_fitted
 Shape = tuple[int, int]
 
 _SMALLEST_SIDE = 6
+_MAX_COLUMNS = 40
 
 
 def require_network(model: Any) -> None:
@@ -35,6 +39,12 @@ def picture_shape(model: Any, shape: Any) -> Shape | None:
             f"A picture of {height} × {width} has {height * width:,} pixels, but the model has {n_columns:,} columns."
         )
     return height, width
+
+
+def telling_columns(interest: Array, which: str) -> tuple[Array, str]:
+    """As many as a heat map can name, in the table's order, and a note if that leaves some out."""
+    shown = np.sort(np.argsort(-interest, kind="stable")[:_MAX_COLUMNS])
+    return shown, f"The {len(shown)} of {len(interest):,} columns {which}." * (len(shown) < len(interest))
 
 
 def _has_pixels(model: Any) -> bool:

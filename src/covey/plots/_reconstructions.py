@@ -18,7 +18,8 @@ from covey.tables.arrays import as_matrix
 def reconstructions(model: Any, X: Any, *, n_rows: int = 10, shape: Any = None, ax: Axes | None = None) -> Axes:
     """Draw the first rows of X, each above its reconstruction.
 
-    They are pictures, or else lines of a heat map of the first 40 columns, with the values written in if they fit.
+    They are pictures, or else lines of a heat map, with the values written in if they fit. Of more than 40 columns,
+    it has those that vary most among these lines.
 
     Parameters
     ----------
@@ -40,7 +41,8 @@ def reconstructions(model: Any, X: Any, *, n_rows: int = 10, shape: Any = None, 
     first = _safe_indexing(X, np.arange(min(n_rows, X.shape[0])))
     rebuilt = model.inverse_transform(model.transform(first))
     pairs = np.stack([as_matrix(first)[0], rebuilt], axis=1, dtype=float)
-    note = f"The first {len(pairs):,} of {X.shape[0]:,} rows." * (len(pairs) < X.shape[0])
+    cut = f"The first {len(pairs):,} of {X.shape[0]:,} rows. " * (len(pairs) < X.shape[0])
+    note = f"{cut}Under each row is its reconstruction."
 
     ax = styled_axes(ax)
     if sides:

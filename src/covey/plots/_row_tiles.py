@@ -8,22 +8,21 @@ from matplotlib.axes import Axes
 
 from covey.compute.rows import Array
 from covey.estimator import column_names
-from covey.plots._frame import SMALL, height_of
-from covey.plots._names import Names
-from covey.plots._text import shorten, write_ticks
+from covey.plots._frame import height_of
+from covey.plots._names import Names, name_lines
+from covey.plots._networks import telling_columns
 from covey.plots._tiles import draw_key_above, draw_tiles
 from covey.text import format_number
 
-_MAX_COLUMNS = 40
 _REACH = 3  # In standard deviations.
 _GAP = 0.4  # Between blocks, in lines.
-_TILE_SHARE = 0.7  # Of the height, at the least, once the names and the key have theirs.
+_TILE_SHARE = 0.7  # About how much of the height is left once the names and the key have theirs.
 
 
 def draw_row_tiles(ax: Axes, model: Any, blocks: Array, names: Sequence[object], note: str) -> None:
     """``blocks`` is blocks × rows × columns. ``names`` are for the blocks, or else for each of their rows."""
     n_blocks, n_rows, n_columns = blocks.shape
-    shown = slice(_MAX_COLUMNS)
+    shown, cut = telling_columns(blocks.std(axis=(0, 1)) / model.scale_, "that vary most here")
     cells = blocks[..., shown].reshape(n_blocks * n_rows, -1)
     activities = (cells - model.mean_[shown]) / model.scale_[shown]
     if model.visible_ == "bernoulli":
@@ -37,11 +36,10 @@ def draw_row_tiles(ax: Axes, model: Any, blocks: Array, names: Sequence[object],
     ax.set(xlim=(-0.5, cells.shape[1] - 0.5), ylim=(heights.max() + 0.5, -0.5))
     ax.spines[:].set_visible(False)
 
-    places = (heights.mean(axis=1) if len(names) == n_blocks else heights.ravel())[: len(names)]
-    ax.tick_params(axis="y", left=False, labelsize=min(SMALL - 0.5, _TILE_SHARE * height_of(ax) / max(len(names), 1)))
-    write_ticks(ax.yaxis, places, [[name] for name in shorten(names, 28)])
-    cut = f"The first {_MAX_COLUMNS} of {n_columns:,} columns." * (n_columns > _MAX_COLUMNS)
-    Names(ax.xaxis, column_names(model, n_columns)[shown], [note, cut])
+    places = heights.mean(axis=1) if len(names) == n_blocks else heights.ravel()
+    name_lines(ax.yaxis, places, names, _TILE_SHARE * height_of(ax))
+    headings = column_names(model, n_columns)
+    Names(ax.xaxis, [headings[j] for j in shown], [note, cut])
 
 
 def _as_texts(cells: Array, scales: Array) -> list[str]:
