@@ -10,7 +10,7 @@ def test_importing_and_asking_for_help_load_nothing_heavy(python):
     code = """
 import contextlib, io, sys
 import covey, covey.cli
-for command in "", "analyze", "assign", "pca", "pcr", "ca", "kmeans", "tree":
+for command in "", "analyze", "assign", "pca", "pcr", "ca", "kmeans", "tree", "autoencoder", "rbm", "dbn":
     with contextlib.suppress(SystemExit), contextlib.redirect_stdout(io.StringIO()) as text:
         covey.cli.main([*command.split(), "--help"])
     assert "Usage" in text.getvalue()

@@ -15,6 +15,7 @@ from covey.cli.analyze import analyze
 from covey.cli.assign import assign
 from covey.cli.ca import ca
 from covey.cli.kmeans import kmeans
+from covey.cli.neural import autoencoder, dbn, rbm
 from covey.cli.pca import pca
 from covey.cli.pcr import pcr
 from covey.cli.tree import tree
@@ -22,7 +23,7 @@ from covey.errors import InputError, MissingExtraError
 from covey.text import printable
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (analyze, assign, pca, pcr, ca, kmeans, tree):
+for command in (analyze, assign, pca, pcr, ca, kmeans, tree, autoencoder, rbm, dbn):
     app.command(no_args_is_help=True)(command)
 
 

@@ -9,7 +9,6 @@ from typer import Argument, Option
 from covey import progress
 from covey.cli import options
 from covey.cli.status import showing_progress
-from covey.errors import InputError
 
 
 def assign(
@@ -29,19 +28,16 @@ def assign(
     Writes the table as CSV with cluster, margin and fits_nothing, and reports unseen levels and shifts in the shares.
     """
     with showing_progress():
+        from covey.cli.models import load_for
         from covey.cli.output import check_outputs
-        from covey.findings.model import SegmentModel
         from covey.report.folder import MODEL, check_not_part_of_analysis
-        from covey.storage import load
-        from covey.tables.writing import require_other_file, send_csv, write_csv
+        from covey.tables.writing import send_csv, write_csv
 
         model = model / MODEL if model.is_dir() else model
         if output:
-            require_other_file(output, model)
             check_not_part_of_analysis(output)
-        check_outputs(table, output)
-        if not isinstance(segments := load(model), SegmentModel):
-            raise InputError(f"{model} holds a {type(segments).__name__}, not the segments of `covey analyze`.")
+        check_outputs(table, output, model=model)
+        segments = load_for("assign", model)
         with progress.stage("Assigning the rows"):
             review = segments.review(table, decimal=decimal, missing=missing, text=text, header=header, sheet=sheet)
         if output:

@@ -10,8 +10,9 @@ from typer import Argument, Option
 from covey.errors import InputError
 
 _MOST_FOR_STEPS = 60
+TABLE_HELP = "A CSV, TSV, Excel or Parquet file, or - for standard input."
 
-Table = Annotated[Path, Argument(metavar="TABLE", help="A CSV, TSV, Excel or Parquet file, or - for standard input.")]
+Table = Annotated[Path, Argument(metavar="TABLE", help=TABLE_HELP)]
 Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. Repeatable.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Seed of the random starts.")]
 

@@ -4,27 +4,35 @@ import dataclasses
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 from covey.compute.rows import Array
 from covey.decomposition.notes import component_names
 from covey.errors import InputError
 from covey.summary import LabelledTable, Summary
 from covey.tables.selection import Selection
+from covey.tables.sources import is_read_from
 from covey.tables.writing import replacing, require_other_file, writable_path
 
 _PICTURE_FORMATS = (".png", ".svg", ".pdf")
 
 
 def check_outputs(
-    table: Path, rows: Path | None, pictures: Sequence[Path | None] = (), text: Path | None = None
+    table: Path | None,
+    rows: Path | None,
+    pictures: Sequence[Path | None] = (),
+    other: Path | None = None,
+    *,
+    model: Path | None = None,
 ) -> None:
-    """Refuse a bad output path before the work, not after it."""
-    paths = [path for path in (rows, *pictures, text) if path is not None]
+    """Refuse a bad output path before the work, not after it. `table` and `model` are read; `other` has any name."""
+    paths = [path for path in (rows, *pictures, other) if path is not None]
     for path in paths:
         require_other_file(path, table)
+        if model is not None and is_read_from(path, model):
+            raise InputError(f"{path} is the model being read; write the result somewhere else.")
         allowed = (".csv",) if path is rows else _PICTURE_FORMATS
-        if path is not text and path.suffix.lower() not in allowed:
+        if path is not other and path.suffix.lower() not in allowed:
             raise InputError(f"Cannot write {path}: its name must end in {' or '.join(allowed)}.")
     if len(set(map(writable_path, paths))) < len(paths):
         raise InputError("Two results would go to the same file; give each a name of its own.")
@@ -39,9 +47,12 @@ def save_picture(draw: Callable[..., object], path: Path, width: float = 8) -> N
         figure.savefig(temporary, dpi=150)
 
 
-def print_summary(selection: Selection, summary: Summary, lines: Sequence[str] = ()) -> None:
+def print_summary(
+    selection: Selection, summary: Summary, lines: Sequence[str] = (), file: TextIO | None = None
+) -> None:
     """`lines` go between the tables and the notes."""
-    print(dataclasses.replace(summary, lines=[*summary.lines, *lines], notes=[*selection.notes, *summary.notes]))
+    notes = [*selection.notes, *summary.notes]
+    print(dataclasses.replace(summary, lines=[*summary.lines, *lines], notes=notes), file=file)
 
 
 def print_json(selection: Selection, summary: Summary, model: Any, attributes: Sequence[str], **more: Any) -> None:

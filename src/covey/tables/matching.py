@@ -16,18 +16,8 @@ def columns_for(
     preparation: Preparation, frame: pl.DataFrame, missing: Sequence[str], codes: Mapping[str, float]
 ) -> pl.DataFrame:
     """Those that the preparation uses, in its order and under its names, without the values that mean missing."""
-    by_name, wanted = frame.to_dict(), {recipe.name for recipe in preparation.recipes}
-    alike: dict[str, list[str]] = {}
-    for name in by_name.keys() - wanted:
-        alike.setdefault(_plain_name(name), []).append(name)
-    found = {name: [name] if name in by_name else alike.get(_plain_name(name), []) for name in wanted}
-    # In a table that Covey wrote, a column that had the name of a result has been moved aside.
-    found |= {
-        name: [moved] for name in earlier_results(frame) if name in wanted and (moved := f"{name} (2)") in by_name
-    }
-    if absent := [recipe.name for recipe in preparation.recipes if len(found[recipe.name]) != 1]:
-        raise InputError(f"The table lacks the column{'s' * (len(absent) > 1)} {quoted(absent)}, which the model uses.")
-    columns = [by_name[found[recipe.name][0]].alias(recipe.name) for recipe in preparation.recipes]
+    by_name, wanted = frame.to_dict(), [recipe.name for recipe in preparation.recipes]
+    columns = [by_name[found].alias(name) for name, found in zip(wanted, matching_names(frame, wanted), strict=True)]
     columns = without_missing(pl.DataFrame(columns), missing, codes).get_columns()
     for recipe, column in zip(preparation.recipes, columns, strict=True):
         if isinstance(recipe, Numbers):
@@ -36,6 +26,20 @@ def columns_for(
                 raise InputError(f"Column {recipe.name!r} held numbers when analysed, but now has {example!r} as text.")
             as_floats(column)  # for its check, while rows still have their numbers
     return pl.DataFrame(columns)
+
+
+def matching_names(frame: pl.DataFrame, wanted: Sequence[str]) -> list[str]:
+    """The frame's own name for each of a model's columns. Case, spaces and underscores may differ."""
+    present = set(frame.columns)
+    alike: dict[str, list[str]] = {}
+    for name in present.difference(wanted):
+        alike.setdefault(_plain_name(name), []).append(name)
+    found = {name: [name] if name in present else alike.pop(_plain_name(name), []) for name in wanted}
+    # In a table that Covey wrote, a column that had the name of a result has been moved aside.
+    found |= {name: [moved] for name in earlier_results(frame) if name in found and (moved := f"{name} (2)") in present}
+    if absent := [name for name in wanted if len(found[name]) != 1]:
+        raise InputError(f"The table lacks the column{'s' * (len(absent) > 1)} {quoted(absent)}, which the model uses.")
+    return [found[name][0] for name in wanted]
 
 
 def _plain_name(name: str) -> str:

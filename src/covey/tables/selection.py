@@ -9,7 +9,15 @@ import polars as pl
 from numpy.typing import NDArray
 
 from covey.errors import InputError
-from covey.tables.frames import as_floats, as_levels, holds_numbers, require_columns, require_numbers, with_results
+from covey.tables.frames import (
+    as_floats,
+    as_levels,
+    holds_numbers,
+    require_columns,
+    require_numbers,
+    taken,
+    with_results,
+)
 from covey.tables.roles import role_of
 from covey.text import counted, quoted
 
@@ -44,7 +52,7 @@ class Selection:
     def row_names(self) -> list[str] | None:
         """From the first text column in which every row differs."""
         texts = (column for column in self.table if column.dtype == pl.String and role_of(column).kind == "id")
-        return next((column.gather(self.rows).fill_null("").to_list() for column in texts), None)
+        return next((column.alias("").gather(self.rows).fill_null("").to_list() for column in texts), None)
 
 
 def select_numbers(
@@ -74,7 +82,7 @@ def select_numbers(
     notes += [] if use else _identifier_notes([by_name[name] for name in names])
     rows, row_weights, dropped = _usable_rows(table, gaps, weights, drop_missing, filler)
     columns = (by_name[name].alias("").cast(pl.Float64).alias(name) for name in names)
-    numbers = pl.DataFrame([column.gather(rows) if len(rows) < table.height else column for column in columns])
+    numbers = pl.DataFrame([taken(column, rows) if len(rows) < table.height else column for column in columns])
     return Selection(table, numbers, row_weights, rows, notes + dropped)
 
 
@@ -96,7 +104,7 @@ def select_mixed(
 
 
 def _mixed_cells(columns: Iterable[pl.Series], rows: NDArray[np.intp]) -> pl.DataFrame:
-    return pl.DataFrame([(as_levels(c) if c.dtype == pl.String else c).gather(rows) for c in columns])
+    return pl.DataFrame([taken(as_levels(c) if c.dtype == pl.String else c, rows) for c in columns])
 
 
 def _usable_rows(
