@@ -130,6 +130,11 @@ def test_labels_match_by_spelling_and_then_by_meaning():
         places_among([1.1], ["1.1", "1.10"])
 
 
+def test_a_class_of_one_row_is_named(covey):
+    X.with_columns(kind=pl.Series(["<b>yes</b>", "no"] + ["yes", "no"] * 23)).write_csv("slip.csv")
+    assert "slips in the labels: '<b>yes</b>'." in covey(f"dbn slip.csv --label kind {SMALL}")
+
+
 def test_an_unknown_label_counts_as_wrong(covey):
     saved_net()
     X.with_columns(kind=5).write_csv("new.csv")

@@ -77,6 +77,8 @@ def _add_accuracy(outcome: Outcome, labels: list[Any], likeliest: Array) -> None
     else:
         outcome.lines.append(f"Accuracy on the training rows: {share}. That is no test; use --model on other rows.")
         outcome.figures["training_accuracy"] = n_right / n_labelled
+        if lone := [classes[place] for place in np.flatnonzero(np.bincount(places[places >= 0]) == 1)]:
+            outcome.notes.append(f"Classes of a single row, which may be slips in the labels: {quoted(lone)}.")
     if unknown := [labels[row] for row in np.flatnonzero(is_labelled & (places < 0))]:
         outcome.notes.append(
             f"Counted as wrong, since the net has no such class: {quoted(distinct_labels(unknown))}, "
