@@ -1,7 +1,7 @@
 """Slow, obvious versions of the algorithms, used as oracles."""
 
 from fractions import Fraction
-from itertools import combinations
+from itertools import combinations, product
 
 import numpy as np
 
@@ -158,3 +158,31 @@ def ca(counts):
     kept = values > 1e-9
     points = (left * values / np.sqrt(rows)[:, None], right.T * values / np.sqrt(columns)[:, None])
     return values[kept] ** 2, points[0][:, kept], points[1][:, kept]
+
+
+def binary_states(n_units):
+    return np.array(list(product([0.0, 1.0], repeat=n_units)))
+
+
+def rbm_free_energy(rbm, X):
+    """Summed over every hidden state, from the public attributes."""
+    visible, hidden = (np.asarray(X, float) - rbm.mean_) / rbm.scale_, binary_states(len(rbm.components_))
+    if rbm.variance_ is None:
+        own, inputs = -visible @ rbm.intercept_visible_, visible
+    else:
+        own, inputs = (
+            ((visible - rbm.intercept_visible_) ** 2 / (2 * rbm.variance_)).sum(axis=1),
+            visible / rbm.variance_,
+        )
+    energies = own[:, None] - (inputs @ rbm.components_.T + rbm.intercept_hidden_) @ hidden.T
+    return -np.logaddexp.reduce(-energies, axis=1)
+
+
+def rbm_log_partition(rbm):
+    """Summed over every visible state; or, with Gaussian units, integrated for every hidden one."""
+    if rbm.variance_ is None:
+        return np.logaddexp.reduce(-rbm_free_energy(rbm, binary_states(rbm.n_features_in_)))
+    hidden, bias, variance = binary_states(len(rbm.components_)), rbm.intercept_visible_, rbm.variance_
+    squares = ((bias + hidden @ rbm.components_) ** 2 - bias**2) / (2 * variance)
+    volume = np.log(2 * np.pi * variance).sum() / 2
+    return np.logaddexp.reduce(hidden @ rbm.intercept_hidden_ + squares.sum(axis=1)) + volume

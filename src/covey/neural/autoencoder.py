@@ -124,8 +124,8 @@ class Autoencoder(IncrementalModel):
             blocks, "gaussian" if is_linear else self.visible, self.scale, must_be_bounded=must_be_bounded
         )
 
-    def _untrained(self, sizes: list[int], centre: Array, units: Units, generator: np.random.Generator) -> Coder:
-        return Coder.untrained(sizes, centre, generator, self.activation, tied=self.tied, bounded=not units.is_gaussian)
+    def _untrained(self, sizes: list[int], sample: Array, units: Units, generator: np.random.Generator) -> Coder:
+        return Coder.untrained(sizes, sample.mean(axis=0), generator, self.activation, tied=self.tied, bounded=not units.is_gaussian)
 
     def _learner(self, units: Units) -> Reconstruction:
         require_choice("loss", self.loss, tuple(_MEASURES))

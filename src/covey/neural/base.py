@@ -66,7 +66,7 @@ class NeuralModel(Transformer, ABC):
     def summary(self) -> Summary:
         """The table "training", with a line for each stage."""
         sizes = "-".join(map(str, self._fitted_network().sizes))
-        is_held_out = self.history_[-1].held_out_losses is not None
+        is_held_out = self._main_history.held_out_losses is not None
         columns = ["epochs", "first loss", "loss", *(["kept epoch", "held-out loss"] * is_held_out)]
         lines = []
         for history in self.history_:
@@ -168,7 +168,7 @@ class IncrementalModel(NeuralModel):
         sizes = [blocks.n_columns, *self._hidden_sizes()]
         plan, units = self._plan(blocks.n_rows, sizes, self.n_epochs), self._choose_units(blocks)
         examples = Examples.of(units.converted(blocks))
-        network = self._untrained(sizes, examples.sample().mean(axis=0), units, generator)
+        network = self._untrained(sizes, examples.sample(), units, generator)
         state, history = self._train(self._first_state(network, plan), examples, plan, units, generator)
         self._check_columns(X, blocks, reset=True)
         self._keep(units, state.network, history)
@@ -191,7 +191,7 @@ class IncrementalModel(NeuralModel):
         if self._progress is None:
             generator = as_generator(self.random_state)
             network = (
-                self._untrained(sizes, examples.sample().mean(axis=0), units, generator) if is_first else self._network
+                self._untrained(sizes, examples.sample(), units, generator) if is_first else self._network
             )
             state = self._first_state(network, plan)
         else:
@@ -219,7 +219,7 @@ class IncrementalModel(NeuralModel):
     def _hidden_sizes(self) -> list[int]: ...
 
     @abstractmethod
-    def _untrained(self, sizes: list[int], centre: Array, units: Units, generator: np.random.Generator) -> Any: ...
+    def _untrained(self, sizes: list[int], sample: Array, units: Units, generator: np.random.Generator) -> Any: ...
 
     @abstractmethod
     def _learner(self, units: Units) -> Learner: ...

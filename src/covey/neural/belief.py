@@ -1,5 +1,6 @@
 """The stages of training a deep belief net."""
 
+import math
 from typing import NamedTuple
 
 import jax
@@ -13,7 +14,7 @@ from covey.neural.layers import Classification, Layer
 from covey.neural.training import Examples, Plan, State, train
 from covey.neural.units import Units
 
-_SMOOTHING = 0.1  # the share of each target that is spread over all classes
+_SMOOTHING = 0.01  # the share of each target that is spread over all classes, which curbs false certainty
 
 
 class BeliefNet(NamedTuple):
@@ -33,8 +34,8 @@ def pretrain(
     """Each RBM learns from the hidden means of the one below. CD-1 gives good features; samples need persistence."""
     stack, histories = Stack(()), list[History]()
     for number, size in enumerate(sizes, 1):
-        centre = by_chunks(_encode, stack, examples.sample()).mean(axis=0)
-        machine = untrained(centre, size, generator, is_gaussian=number == 1 and units.is_gaussian)
+        sample = by_chunks(_encode, stack, examples.sample())
+        machine = untrained(sample, size, generator, is_gaussian=number == 1 and units.is_gaussian)
         chains = machine.new_chains(plan.batch_size) if will_generate and number == len(sizes) else None
         own_plan = plan._replace(unit=units.error_unit if number == 1 else 1.0)
         learner = ContrastiveDivergence(stack, 1)
@@ -64,9 +65,10 @@ def teach_labels(
     *below, top = stack.machines
     chains = Chains(top.new_chains(plan.batch_size), np.full(plan.batch_size, -1, np.int32))
     learner, state = LabelledDivergence(Stack(tuple(below)), n_classes), State(with_label_units(top, n_classes), chains)
-    # Its loss says nothing of how well it imagines, so it does not stop early.
+    # It starts out trained, and takes more Gibbs steps. Its loss says too little of its samples to stop early by.
+    plan = plan._replace(n_epochs=math.ceil(plan.n_epochs / 2), held_out_share=0.0)
     state, history = train(
-        "Top layer with labels", learner, state, examples, plan._replace(held_out_share=0.0), generator
+        "Top layer with labels", learner, state, examples, plan, generator
     )
     return state.network, history
 

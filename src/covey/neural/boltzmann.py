@@ -19,7 +19,8 @@ from covey.neural import noise
 from covey.neural.layers import Layer, log_odds
 from covey.neural.training import Batch
 
-LEAST_VARIANCE = 0.01  # a column of a few distinct values would drive its own to 0
+LEAST_VARIANCE = 0.01  # a column of a few distinct values would drive its own to 0; saved models rely on it
+_MIXED_ROWS = 128
 
 
 class Machine(NamedTuple):
@@ -66,6 +67,10 @@ class Machine(NamedTuple):
             return noise.bernoulli(seed, mean)
         return mean + jnp.sqrt(self.variance) * noise.normal(seed, mean.shape)
 
+    def observe(self, rows: Tensor, seed: Tensor) -> Tensor:
+        """Bernoulli units take a grey value as a probability. Taken as a state, it would shrink the weights."""
+        return noise.bernoulli(noise.branch(seed, 2), rows) if self.log_variance is None else rows
+
     def energy(self, visible: Tensor, hidden: Tensor) -> Tensor:
         return self._visible_energy(visible) - (hidden * self.hidden_input(visible)).sum(axis=1)
 
@@ -107,9 +112,14 @@ def unconnected(centre: Array, n_hidden: int, *, is_gaussian: bool) -> Machine:
     return Machine(zeros, log_odds(centre), zeros[:, 0].copy(), centre)
 
 
-def untrained(centre: Array, n_hidden: int, generator: np.random.Generator, *, is_gaussian: bool) -> Machine:
-    machine = unconnected(centre, n_hidden, is_gaussian=is_gaussian)
-    return machine._replace(weights=0.01 * generator.standard_normal(machine.weights.shape, np.float32))
+def untrained(sample: Array, n_hidden: int, generator: np.random.Generator, *, is_gaussian: bool) -> Machine:
+    """Each hidden unit starts along a random mixture of the rows. Near zero weights, noise drowns the gradient."""
+    machine = unconnected(sample.mean(axis=0), n_hidden, is_gaussian=is_gaussian)
+    rows = generator.permutation(sample)[:_MIXED_ROWS] - machine.centre
+    weights = generator.standard_normal((n_hidden, len(rows)), np.float32) @ rows
+    # Neither the units above nor those below may start out saturated.
+    upwards, downwards = (rows @ weights.T).std(), np.linalg.norm(weights, axis=0).max() / 2
+    return machine._replace(weights=weights / float(max(upwards, downwards) or 1))
 
 
 def run_chains(machine: Machine, hidden: Tensor, n_steps: Any, seed: Tensor, held: Tensor | None = None) -> Tensor:
@@ -120,7 +130,7 @@ def run_chains(machine: Machine, hidden: Tensor, n_steps: Any, seed: Tensor, hel
         return visible if held is None else visible.at[:, visible.shape[1] - held.shape[1] :].set(held)
 
     def step(index: Tensor, visible: Tensor) -> Tensor:
-        own_seed = noise.branch(seed, index + 2)
+        own_seed = noise.branch(seed, index + 10)
         return draw_visible(machine.draw_hidden(visible, own_seed), own_seed)
 
     return lax.fori_loop(1, n_steps, step, draw_visible(hidden, seed))
@@ -143,7 +153,7 @@ class ContrastiveDivergence:
     measure = "squared error"
 
     def gradient(self, machine: Machine, chains: Tensor | None, batch: Batch) -> tuple[Machine, Tensor | None]:
-        data = self.below.encode(batch.rows)
+        data = machine.observe(self.below.encode(batch.rows), batch.seed)
         hidden = machine.draw_hidden(data, batch.seed) if chains is None else chains
         imagined = run_chains(machine, hidden, self.effort, batch.seed)
         chains = None if chains is None else machine.draw_hidden(imagined, batch.seed)

@@ -144,7 +144,7 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
         are_right = predicted[is_given].astype(object) == labels.astype(object)
         return float(np.average(are_right, weights=None if weights is None else weights[is_given]))
 
-    def generate(self, label: Any = None, n_samples: int = 1, *, n_steps: int = 300, random_state: Any = None) -> Array:
+    def generate(self, label: Any = None, n_samples: int = 1, *, n_steps: int = 100, random_state: Any = None) -> Array:
         """Imagined rows of that class, each from a chain of `n_steps` Gibbs steps in the top RBM.
 
         A net that was fitted without labels takes no label.

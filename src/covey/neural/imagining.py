@@ -12,9 +12,9 @@ from covey.neural import noise
 from covey.neural.boltzmann import Machine, Stack, contrast, run_chains
 from covey.neural.training import Batch
 
-_LOUDNESS = 4.0  # of a label's unit, which has hundreds of others to outvote
+_LOUDNESS = 4.0  # of a label's unit, which has hundreds of others to outvote; saved models rely on it
 _RESTARTS = 0.02  # the chance in each step that a chain starts afresh
-_GIBBS_STEPS = 1
+_GIBBS_STEPS = 3
 
 
 class Chains(NamedTuple):
@@ -42,20 +42,21 @@ class LabelledDivergence:
     effort = _GIBBS_STEPS
 
     def gradient(self, machine: Machine, chains: Chains, batch: Batch) -> tuple[Machine, Chains]:
-        restarts = (chains.labels < 0) | (noise.uniform(noise.branch(batch.seed, 2), chains.labels.shape) < _RESTARTS)
+        restarts = (chains.labels < 0) | (noise.uniform(noise.branch(batch.seed, 3), chains.labels.shape) < _RESTARTS)
         labels = jnp.where(restarts, batch.labels, chains.labels)
         held = label_units(labels, self.n_classes)
         hidden = jnp.where(restarts[:, None], first_hidden(machine, held, batch.seed), chains.hidden)
         imagined = run_chains(machine, hidden, self.effort, batch.seed, held)
-        gradient = contrast(machine, self._visible(batch.rows, batch.labels), imagined, batch.shares)
-        return gradient, Chains(machine.draw_hidden(imagined, noise.branch(batch.seed, 1)), labels)
+        data = self._joined(machine.observe(self.below.encode(batch.rows), batch.seed), batch.labels)
+        chains = Chains(machine.draw_hidden(imagined, noise.branch(batch.seed, 4)), labels)
+        return contrast(machine, data, imagined, batch.shares), chains
 
     def losses(self, machine: Machine, rows: Tensor, labels: Tensor) -> Tensor:
-        visible = self._visible(rows, labels)
+        visible = self._joined(self.below.encode(rows), labels)
         return ((machine.decode(machine.encode(visible)) - visible)[:, : -self.n_classes] ** 2).sum(axis=1)
 
-    def _visible(self, rows: Tensor, labels: Tensor) -> Tensor:
-        return jnp.concatenate([self.below.encode(rows), label_units(labels, self.n_classes)], axis=1)
+    def _joined(self, features: Tensor, labels: Tensor) -> Tensor:
+        return jnp.concatenate([features, label_units(labels, self.n_classes)], axis=1)
 
 
 def label_units(labels: Tensor | int, n_classes: int) -> Tensor:

@@ -88,8 +88,11 @@ class RBM(IncrementalModel):
         n_chains, n_steps = require_count("n_chains", n_chains), require_count("n_steps", n_steps)
         return annealing.log_partition(self._fitted_network(), n_chains, n_steps, as_generator(self.random_state))
 
-    def score_samples(self, X: Any, *, n_chains: int = 100, n_steps: int = 10_000) -> Array:
-        """The log-likelihood of each row in nats; for Gaussian units, a density in the columns' own units."""
+    def score_samples(self, X: Any, log_partition: float | None = None) -> Array:
+        """The log-likelihood of each row in nats; for Gaussian units, a density in the columns' own units.
+
+        Without the value of `log_partition`, it is estimated anew.
+        """
         energies, units = self.free_energy(X).astype(np.float64), self._units
         if not units.is_gaussian and not np.isin(self._blocks(X).matrix, (0, units.scale[0])).all():
             raise InputError(
@@ -97,7 +100,7 @@ class RBM(IncrementalModel):
                 "binarise the rows, or use the free energy."
             )
         stretch = np.log(units.scale).sum() if units.is_gaussian else 0.0
-        return -energies - self.log_partition(n_chains=n_chains, n_steps=n_steps).value - stretch
+        return -energies - stretch - (self.log_partition().value if log_partition is None else log_partition)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log-likelihood."""
@@ -137,8 +140,8 @@ class RBM(IncrementalModel):
     def _hidden_sizes(self) -> list[int]:
         return [require_count("n_components", self.n_components)]
 
-    def _untrained(self, sizes: list[int], centre: Array, units: Units, generator: np.random.Generator) -> Machine:
-        return untrained(centre, sizes[-1], generator, is_gaussian=units.is_gaussian)
+    def _untrained(self, sizes: list[int], sample: Array, units: Units, generator: np.random.Generator) -> Machine:
+        return untrained(sample, sizes[-1], generator, is_gaussian=units.is_gaussian)
 
     def _first_state(self, network: Machine, plan: Plan) -> State:
         require_flag("persistent", self.persistent)

@@ -70,7 +70,7 @@ def choose_units(blocks: MemoryBlocks, visible: Any, scale: Any, *, must_be_boun
     lowest, highest = _ranges(blocks, 0)
     top = _top_of_intensities(blocks, lowest, highest)
     if visible == "bernoulli" or (must_be_bounded and not top):
-        require_unit_range(blocks)
+        require_unit_range(blocks, "the squared loss" if must_be_bounded else "Gaussian units")
         top = 1.0
     elif visible == "gaussian" or not top or (scale != "auto" and scale and not must_be_bounded):
         columns = columns_of(blocks, float(np.finfo(blocks.dtype).eps))
@@ -83,8 +83,8 @@ def choose_units(blocks: MemoryBlocks, visible: Any, scale: Any, *, must_be_boun
     return Units(False, np.zeros_like(lowest), np.full_like(lowest, top), lowest, highest, 1.0)
 
 
-def require_unit_range(blocks: MemoryBlocks) -> None:
-    require_between(blocks, 1.0, _ROUNDING, "by dividing them by their maximum, or use Gaussian units")
+def require_unit_range(blocks: MemoryBlocks, alternative: str = "Gaussian units") -> None:
+    require_between(blocks, 1.0, _ROUNDING, f"into that range, or use {alternative}")
 
 
 def require_between(blocks: MemoryBlocks, top: float, margin: float, advice: str) -> None:

@@ -88,15 +88,11 @@ def _add_accuracy(outcome: Outcome, labels: list[Any], likeliest: Array) -> None
 
 def _likelihoods(outcome: Outcome, X: Any) -> dict[str, Array]:
     model = outcome.model
-    if not isinstance(model.random_state, int):
-        model.set_params(random_state=int(as_generator(model.random_state).integers(2**32)))
-    # score_samples anneals without telling its error. So it gets a token run, which the same seed lets us take out.
-    unnormalised = model.score_samples(X, n_steps=1) + model.log_partition(n_steps=1).value
     with progress.stage("Estimating the likelihood"):
         value, error = model.log_partition()
     outcome.figures |= {"log_partition": value, "log_likelihood_se": error}
     remark = f", with standard error {format_number(error, 2)} from the annealing"
-    likelihoods = _with_mean(outcome, "log_likelihood", unnormalised - value, remark)
+    likelihoods = _with_mean(outcome, "log_likelihood", model.score_samples(X, value), remark)
     return likelihoods | {"log_likelihood_se": np.full(len(X), error)}
 
 

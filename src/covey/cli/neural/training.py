@@ -26,5 +26,5 @@ def train(model: Any, request: Request, chosen: Selection, labels: list[Any] | N
         # Whether the rows have a likelihood depends on the units that the fit chooses, which a token one shows.
         with progress.stage("Checking the rows"):
             token = clone(model).set_params(n_components=1, n_epochs=1).fit(chosen.cells)
-            token.score_samples(chosen.cells, n_steps=1)
+            token.score_samples(chosen.cells, log_partition=0.0)
     model.fit(chosen.cells, labels if isinstance(model, DeepBeliefNet) else None)

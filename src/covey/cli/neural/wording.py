@@ -10,6 +10,7 @@ _PHRASES = {f"{parameter} must": f"{option_for(field)} must" for field, paramete
     "unlabelled=None or -1": "--unlabelled none or --unlabelled -1",
     "Unknown label type:": "--label must name classes:",
     "use Gaussian units": "use --visible gaussian",
+    "use the squared loss": "use --loss squared",
     "fit with Gaussian units": "train with --visible gaussian",
     "a learning rate below": "a --learning-rate below",
     "use the free energy": "leave out --likelihood",

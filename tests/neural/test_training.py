@@ -1,0 +1,214 @@
+"""The loop and the estimator protocol that the three models share."""
+
+import pickle
+from dataclasses import dataclass
+
+import jax
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
+
+import covey
+from covey import RBM, Autoencoder, DeepBeliefNet, InputError, progress
+from covey.neural.training import Examples, Plan, State, train
+
+CHANCE = np.random.default_rng(0)
+X = CHANCE.normal(size=(101, 2)) @ CHANCE.normal(size=(2, 5)) + CHANCE.normal(size=(101, 5)) * 0.3
+Y = (X[:, 0] > 0).astype(int)
+MODELS = [Autoencoder(3), RBM(3), DeepBeliefNet(3)]
+
+
+@pytest.fixture(params=MODELS, ids=repr)
+def model(request):
+    return clone(request.param).set_params(n_epochs=3, batch_size=20)
+
+
+@jax.tree_util.register_dataclass
+@dataclass(frozen=True)
+class Tally:
+    """Adds up what it is shown, and pulls one weight towards 1."""
+
+    measure, effort = "distance", 1
+
+    def gradient(self, network, tally, batch):
+        return network - 1, tally + batch.shares @ batch.rows
+
+    def losses(self, network, rows, labels):
+        return (network[0, 0] - 1) ** 2 + 0 * labels
+
+
+@pytest.mark.parametrize(("n_rows", "batch_size"), [(1, 7), (7, 7), (101, 7), (1500, 1)])
+def test_each_epoch_shows_each_row_once_and_adam_moves_as_in_its_paper(n_rows, batch_size):
+    start = State(np.zeros((1, 1), np.float32), np.zeros(n_rows, np.float32))
+    plan, rows = Plan(3, batch_size, 0.01, 0.5, 0, 1, False), np.eye(n_rows, dtype=np.float32)
+    state, history = train("", Tally(), start, Examples.of(rows), plan, np.random.default_rng(0))
+    assert_allclose(state.chains, 3 / batch_size, rtol=1e-6)
+    assert not start.network.any()
+
+    weight, mean, square, total = 0, 0, 0, 3 * -(-n_rows // batch_size)
+    for step in range(1, total + 1):
+        mean, square = 0.9 * mean + 0.1 * (weight - 1), 0.99 * square + 0.01 * (weight - 1) ** 2
+        rate = 0.01 * min(1, step / min(200, total / 10)) * np.cos(np.pi * (step - 1) / total / 2) ** 2
+        weight -= rate * (mean / (1 - 0.9**step) / (np.sqrt(square / (1 - 0.99**step)) + 1e-8) + 0.5 * weight)
+    assert state.network[0, 0] == pytest.approx(weight, rel=1e-3)
+    assert history.losses[-1] == pytest.approx((state.network[0, 0] - 1) ** 2)
+
+
+def test_a_seed_reproduces_the_fit(model):
+    codes = model.fit(X, Y).transform(X)
+    assert_array_equal(clone(model).fit(np.asfortranarray(X), Y).transform(X), codes)
+    assert not np.allclose(model.set_params(random_state=1).fit(X, Y).transform(X), codes)
+
+
+def test_a_second_fit_of_the_same_shape_compiles_nothing(model, caplog):
+    def use(model, rows):
+        model.fit(rows, Y).inverse_transform(model.transform(rows))
+        if isinstance(model, DeepBeliefNet):
+            model.predict(rows), model.generate(1, n_steps=2)
+
+    with jax.log_compiles():
+        jax.jit(lambda rows: rows + 1)(X)
+    assert "Compiling" in caplog.text
+    use(model, X)
+    caplog.clear()
+    with jax.log_compiles():
+        use(clone(model).set_params(random_state=5, n_epochs=2, learning_rate=0.02, weight_decay=0), X * 3)
+    assert not caplog.text
+
+
+def test_early_stopping_keeps_the_best_epoch(model):
+    noise = np.random.default_rng(1).normal(size=X.shape)
+    model.set_params(n_epochs=500, early_stopping=True, n_iter_no_change=3, learning_rate=0.05).fit(noise, Y)
+    history = next(stage for stage in model.history_ if stage.losses is model.loss_curve_)
+    assert model.n_iter_ == len(model.validation_loss_curve_) < 500
+    assert model.n_iter_ - 3 <= history.kept_epoch <= model.n_iter_
+    assert "held-out loss" in repr(model.summary())
+    if not isinstance(model, DeepBeliefNet):
+        kept = history.kept_epoch - 1
+        both = 90 * history.losses[kept] + 11 * history.held_out_losses[kept]
+        assert model.reconstruction_error(noise).sum() == pytest.approx(both, rel=1e-5)
+
+
+@pytest.mark.parametrize("model", MODELS[:2], ids=repr)
+def test_partial_fit_carries_on_also_after_saving(model, tmp_path):
+    model = clone(model).set_params(batch_size=20)
+    for _ in range(40):
+        model.partial_fit(X[:70]).partial_fit(X[70:100]).partial_fit(X[100:])
+    assert_allclose(model.mean_, X[:70].mean(axis=0))
+    assert model.n_iter_ == 120
+    assert model.reconstruction_error(X).mean() < 0.5 * model.loss_curve_[0]
+    covey.save(model, tmp_path / "model.covey")
+    copy, loaded = pickle.loads(pickle.dumps(model)), covey.load(tmp_path / "model.covey")
+    assert_array_equal(copy.partial_fit(X).transform(X), model.partial_fit(X).transform(X))
+    assert loaded.partial_fit(X).loss_curve_[-1] == pytest.approx(model.loss_curve_[-1], rel=0.2)
+
+
+def test_progress_is_told(model, capsys):
+    heard = []
+    with progress.listening(heard.append):
+        model.set_params(verbose=True).fit(X, Y)
+    assert any(stages[0].endswith("epoch 3 of 3") for stages in heard if stages)
+    lines = capsys.readouterr().err.splitlines()
+    assert len(lines) == sum(len(stage.losses) for stage in model.history_)
+    assert "epoch 1 of 3: squared error" in lines[0]
+
+
+def test_a_loss_that_is_not_finite_stops_training_and_the_earlier_fit_stays(model):
+    codes = model.fit(X, Y).transform(X)
+    with pytest.raises(InputError, match="in epoch 1, because the loss is not finite; try a learning rate below"):
+        model.set_params(learning_rate=1e30).fit(X + 1, Y)
+    assert_array_equal(model.transform(X), codes)
+
+
+def test_training_that_makes_it_worse_says_so():
+    with pytest.warns(ConvergenceWarning, match="more than doubled"):
+        Autoencoder(3, n_epochs=3, batch_size=20, learning_rate=30).fit(X)
+
+
+def test_bad_cells_are_named(model):
+    frame = pd.DataFrame(X, columns=list("abcde"))
+    with pytest.raises(NotFittedError):
+        model.transform(frame)
+    model.fit(frame, Y)
+    for use in model.transform, model.reconstruction_error, model.fit:
+        with pytest.raises(InputError, match=r"Column 'b' has a missing value .* in row 7"):
+            use(frame.mask(frame == X[7, 1]))
+        with pytest.raises(InputError, match="too large"):
+            use(frame * 1e200)
+
+
+def test_a_row_gets_the_same_code_alone_and_among_many(model):
+    many = np.tile(X, (3000, 1))
+    codes = model.fit(X, Y).transform(many)
+    assert_allclose(codes[-101:], codes[:101], atol=1e-6)
+    assert_allclose(model.transform(X[7:8])[0], codes[7], atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "cause"),
+    [
+        (Autoencoder(()), "at least one layer"),
+        (Autoencoder((4, 0)), "hidden_sizes"),
+        (Autoencoder((10**6, 10**6)), "Training 1,000,005,000,000 weights would take"),
+        (Autoencoder(activation="swish"), "activation must be one of 'silu'"),
+        (Autoencoder(loss="mse"), "loss must be one of"),
+        (Autoencoder(loss="cross_entropy"), "Bernoulli units take values from 0 to 1"),
+        (Autoencoder(loss="cross_entropy", visible="gaussian"), "needs Bernoulli units"),
+        (Autoencoder(tied="yes"), "tied"),
+        (Autoencoder(scale="yes"), "scale"),
+        (RBM(0), "n_components"),
+        (RBM(visible="binary"), "visible"),
+        (RBM(n_gibbs_steps=0), "n_gibbs_steps"),
+        (RBM(persistent=None), "persistent"),
+        (RBM(n_epochs=0), "n_epochs"),
+        (RBM(batch_size=1.5), "batch_size"),
+        (RBM(learning_rate=np.nan), "learning_rate"),
+        (RBM(weight_decay=-1), "weight_decay"),
+        (RBM(validation_fraction=1), "validation_fraction"),
+        (DeepBeliefNet(dropout=1), "dropout"),
+        (DeepBeliefNet(n_pretraining_epochs=-1), "n_pretraining_epochs"),
+    ],
+)
+def test_bad_parameters(estimator, cause):
+    with pytest.raises(InputError, match=cause):
+        estimator.fit(X, Y)
+
+
+def test_one_core_gives_the_same_fit_and_a_fork_is_refused_not_hung(python):
+    code = """
+import os, sys, warnings
+if os.environ["CORES"] == "one":
+    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+import numpy as np, covey
+X = np.random.default_rng(0).random((600, 300))
+print(covey.RBM(200, n_epochs=1, batch_size=128).fit(X).components_.sum(dtype=float), flush=True)
+if not os.fork():
+    try:
+        covey.RBM(200).fit(X)
+    except RuntimeError as error:
+        print(error, flush=True)
+    os._exit(0)
+os.wait()
+"""
+    assert python(code, CORES="one") == (shown := python(code, CORES="all"))
+    assert "cannot run in a fork" in shown
+
+
+def test_without_the_extra_one_line_says_how_to_install_it(python):
+    code = """
+import sys
+sys.modules["jax"] = None
+from covey import *
+import covey
+try:
+    covey.RBM
+except ImportError as error:
+    print(error)
+"""
+    (line,) = python(code).splitlines()
+    assert "pip install" in line
+    assert "[neural]" in line
+    assert "covey[neural]" not in line.replace("/covey[", "")
