@@ -13,6 +13,7 @@ from typing import Any
 
 import numpy as np
 from data import Table, in_form, levels_frame, matrix
+from neural_contestants import NEURAL_TASKS
 from pca_contestants import PCA_TASKS
 from tree_contestants import TREE_TASKS, Timed
 from validation_contestants import VALIDATION_TASKS
@@ -134,6 +135,7 @@ TASKS: dict[str, Callable[[str, Table], Timed]] = {
     "covey pca": _method_command("pca --scale", f"{_SCALED_PCA}pipeline.make_pipeline(*steps).fit(X)"),
     "covey pcr": _method_command("pcr --target x0", _SCALED_PCA + _GRID_SEARCH),
     "covey ca": _method_command("ca", "import prince; prince.MCA(5).fit(X)"),
+    **NEURAL_TASKS,
     **PCA_TASKS,
     **TREE_TASKS,
     **VALIDATION_TASKS,

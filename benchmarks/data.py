@@ -12,7 +12,7 @@ class Table(NamedTuple):
     n_columns: int
     n_groups: int
     dtype: str
-    kind: str = "overlapping"  # or separated, uniform, duplicates, chain, grid, heavy-tailed
+    kind: str = "overlapping"  # or separated, uniform, duplicates, chain, grid, heavy-tailed, binary
     form: str = "array"  # or fortran, pandas, polars, categories, sparse
 
     def __str__(self) -> str:

@@ -28,6 +28,7 @@ NAMES = {
     "prince": "prince",
     "bare": "XᵀX and eigh",
     "R": "R",
+    "torch": "PyTorch",
 }
 LLOYD_PEERS, ESTIMATOR_PEERS = ["sklearn", "elkan", "intelex", "faiss"], ["sklearn", "intelex"]
 
@@ -120,6 +121,20 @@ AWKWARD = tables(
     (9_000, 5, "duplicates"),
 )
 
+BITS = [
+    Table(30_000, 784, 500, "float32", "binary"),
+    Table(2_000, 64, 32, "float64", "binary"),
+    Table(200_000, 30, 16, "float64", "binary", "pandas"),
+    Table(10_000, 3_000, 200, "float32", "binary"),
+]
+CODED = [
+    Table(30_000, 784, 128, "float32", "binary"),
+    Table(30_000, 20, 8, "float32"),
+    Table(2_000, 8, 3, "float64"),
+    Table(200_000, 50, 16, "float64", form="pandas"),
+    Table(10_000, 3_000, 300, "float32"),
+]
+
 SUITES: dict[str, list[tuple[str, list[Table], list[str]]]] = {
     "lloyd": [("Lloyd", SIX_SHAPES, LLOYD_PEERS)],
     "separated": [("Lloyd", [table._replace(kind="separated") for table in SIX_SHAPES], LLOYD_PEERS)],
@@ -189,6 +204,11 @@ SUITES: dict[str, list[tuple[str, list[Table], list[str]]]] = {
         ("gap statistic", [Table(200, 4, 3, "float64"), Table(3_000, 10, 4, "float64")], ["R"]),
         ("stability", [Table(200, 4, 3, "float64", "separated"), Table(20_000, 10, 4, "float64")], ["R"]),
     ],
+    "neural": [
+        ("RBM", BITS, ["torch", "sklearn"]),
+        ("autoencoder", CODED, ["torch", "sklearn"]),
+        ("RBM transform", BITS, ["sklearn"]),
+    ],
     "command": [
         ("example", [Table(344, 8, 3, "CSV")], ["sklearn"]),
         ("analyze", [Table(1_000_000, 20, 5, "float64")], ["sklearn"]),
@@ -245,7 +265,7 @@ def describe_machine() -> str:
 
     blas = sorted({f"{pool['internal_api']} {pool.get('architecture', '')}" for pool in threadpool_info()})
     wanted = {"covey", "numpy", "numba", "scikit-learn", "scikit-learn-intelex", "faiss-cpu"}
-    wanted |= {"scipy", "fastcluster", "quitefastmst", "prince"}
+    wanted |= {"scipy", "fastcluster", "quitefastmst", "prince", "jax", "torch"}
     found = sorted(
         {f"{part.name} {part.version}" for part in importlib.metadata.distributions() if part.name in wanted}
     )

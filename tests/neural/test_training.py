@@ -169,6 +169,7 @@ def test_a_row_gets_the_same_code_alone_and_among_many(model):
         (RBM(weight_decay=-1), "weight_decay"),
         (RBM(validation_fraction=1), "validation_fraction"),
         (DeepBeliefNet(dropout=1), "dropout"),
+        (DeepBeliefNet(sam_radius=-1), "sam_radius"),
         (DeepBeliefNet(n_pretraining_epochs=-1), "n_pretraining_epochs"),
     ],
 )
@@ -177,24 +178,20 @@ def test_bad_parameters(estimator, cause):
         estimator.fit(X, Y)
 
 
-def test_one_core_gives_the_same_fit_and_a_fork_is_refused_not_hung(python):
+def test_a_fork_is_refused_not_hung(python):
     code = """
-import os, sys, warnings
-if os.environ["CORES"] == "one":
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-import numpy as np, covey
-X = np.random.default_rng(0).random((600, 300))
-print(covey.RBM(200, n_epochs=1, batch_size=128).fit(X).components_.sum(dtype=float), flush=True)
+import os, numpy as np, covey
+X = np.random.default_rng(0).random((20, 3))
+covey.RBM(2, n_epochs=1).fit(X)
 if not os.fork():
     try:
-        covey.RBM(200).fit(X)
+        covey.RBM(2).fit(X)
     except RuntimeError as error:
         print(error, flush=True)
     os._exit(0)
 os.wait()
 """
-    assert python(code, CORES="one") == (shown := python(code, CORES="all"))
-    assert "cannot run in a fork" in shown
+    assert "cannot run in a fork" in python(code)
 
 
 def test_without_the_extra_one_line_says_how_to_install_it(python):

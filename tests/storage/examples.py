@@ -15,7 +15,20 @@ from scipy.spatial.distance import pdist, squareform
 from sklearn.model_selection import KFold
 
 import covey
-from covey import CA, FAMD, MCA, PCA, PCR, AgglomerativeClustering, DivisiveClustering, KMeans, Tree
+from covey import (
+    CA,
+    FAMD,
+    MCA,
+    PCA,
+    PCR,
+    RBM,
+    Autoencoder,
+    DeepBeliefNet,
+    AgglomerativeClustering,
+    DivisiveClustering,
+    KMeans,
+    Tree,
+)
 from covey.storage import VERSION
 
 SAVED = Path(__file__).parent.parent / "saved"
@@ -31,6 +44,8 @@ MIXED = pd.concat([LEVELS, GAPPY.reset_index(drop=True)], axis=1)
 PREDICTORS, TARGET = FRAME.drop(columns="Murder"), FRAME["Murder"]
 BIRDS = pd.read_csv(PENGUINS).iloc[3::12].replace({"body_mass_g": {3300: -1, 3800: 38000}})
 WEIGHTS = np.arange(16) % 3
+BITS = np.greater(ROWS, ROWS.mean(axis=0)) * 1.0
+KINDS = LEVELS["b"]
 
 EXAMPLES = {
     "pca": lambda: (PCA(2, scale=True, whiten=True).set_output(transform="pandas").fit(FRAME), FRAME),
@@ -56,7 +71,13 @@ EXAMPLES = {
     "choice_of_k": lambda: (covey.choose_k(ROWS, max_clusters=3), None),
     "segments": lambda: (covey.analyze(PENGUINS, target="species", missing="-1", log="body_mass_g").model, BIRDS),
     "segments_of_a_tree": lambda: (covey.analyze(MIXED, method="average", fill={"Rape": 0}).model, MIXED),
+    "autoencoder": lambda: (Autoencoder([3, 2], n_epochs=9, early_stopping=True).fit(FRAME), FRAME),
+    "autoencoder_tied": lambda: (Autoencoder(2, tied=True, loss="cross_entropy", n_epochs=9).fit(BITS), BITS),
+    "rbm": lambda: (RBM(3, n_epochs=9).fit(BITS), BITS),
+    "deep_belief_net": lambda: (DeepBeliefNet([3, 2], n_epochs=9).fit(FRAME, KINDS), FRAME),
 }
+
+_NEURAL_METHODS = ["predict_proba", "free_energy"]
 
 
 def outputs(model, X):
@@ -65,8 +86,10 @@ def outputs(model, X):
     if hasattr(model, "get_params"):
         names = [name for name in names if name.endswith("_")]
     found = {name: value for name in names if not callable(value := getattr(model, name))}
-    methods = [] if X is None else ["transform", "predict", "scores", "row_cos2", "row_contributions"]
+    methods = [] if X is None else ["transform", "predict", "scores", "row_cos2", "row_contributions", *_NEURAL_METHODS]
     found |= {name: getattr(model, name)(X) for name in methods if hasattr(model, name)}
+    if X is not None and hasattr(model, "history_"):
+        found["reconstruction"] = model.inverse_transform(model.transform(X))
     if X is not None and hasattr(model, "review"):
         # Its other attributes are parts that may change, as long as the answers do not.
         found = {name: found[name] for name in ("verdict", "n_clusters", "names", "labels")}

@@ -16,16 +16,16 @@ def document(path):
         return json.loads(archive.read("covey.json"))
 
 
-def assert_holds(found, expected):
+def assert_holds(found, expected, tolerance):
     """Later releases may add attributes, and other CPUs round differently."""
     if isinstance(expected, dict):
         for name, value in expected.items():
-            assert_holds(found[name], value)
+            assert_holds(found[name], value, tolerance)
     elif isinstance(expected, list):
         for pair in zip(found, expected, strict=True):
-            assert_holds(*pair)
+            assert_holds(*pair, tolerance)
     elif isinstance(expected, float):
-        assert found == pytest.approx(expected, rel=1e-9, abs=1e-9, nan_ok=True)
+        assert found == pytest.approx(expected, rel=tolerance, abs=tolerance, nan_ok=True)
     else:
         assert found == expected
 
@@ -33,7 +33,8 @@ def assert_holds(found, expected):
 @pytest.mark.parametrize("file", sorted(SAVED.glob("v*/*.covey")), ids=lambda file: f"{file.parent.name}/{file.stem}")
 def test_a_released_file_gives_what_it_gave(file, path):
     model, (fresh, X) = covey.load(file), EXAMPLES[file.stem]()
-    assert_holds(outputs(model, X), json.loads(file.with_suffix(".json").read_text()))
+    tolerance = 1e-5 if hasattr(model, "history_") else 1e-9  # networks compute in float32
+    assert_holds(outputs(model, X), json.loads(file.with_suffix(".json").read_text()), tolerance)
     assert set(vars(model)) >= set(vars(fresh))
     if hasattr(model, "summary"):
         assert model.summary().headline == fresh.summary().headline

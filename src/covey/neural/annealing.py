@@ -59,4 +59,4 @@ def _log_partition_without_weights(machine: Machine) -> float:
     hidden = np.logaddexp(0, machine.hidden_bias, dtype=np.float64).sum()
     if machine.log_variance is None:
         return hidden + np.logaddexp(0, machine.visible_bias, dtype=np.float64).sum()
-    return hidden + np.log(2 * np.pi * np.asarray(machine.variance, np.float64)).sum() / 2
+    return hidden + np.log(math.sqrt(2 * math.pi) * np.asarray(machine.deviation, np.float64)).sum()

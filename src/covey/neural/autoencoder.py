@@ -32,9 +32,8 @@ class Autoencoder(IncrementalModel):
         Bernoulli units take values from 0 to 1. "auto" chooses them for pixels and yes/no answers.
     scale : "auto" or bool
         Standardise the columns for Gaussian units. "auto" does, unless the cells are like pixels.
-    n_epochs, batch_size, learning_rate : number or "auto"
+    n_epochs, batch_size, learning_rate, weight_decay : number or "auto"
         "auto" goes by the size of the table and of the layers.
-    weight_decay : float
     early_stopping : bool
         Hold out `validation_fraction` of the rows, stop when their loss has not fallen for `n_iter_no_change`
         epochs, and keep the best epoch.
@@ -67,7 +66,7 @@ class Autoencoder(IncrementalModel):
         n_epochs: int | str = "auto",
         batch_size: int | str = "auto",
         learning_rate: float | str = "auto",
-        weight_decay: float = 0.01,
+        weight_decay: float | str = "auto",
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
         n_iter_no_change: int = 10,
@@ -107,6 +106,10 @@ class Autoencoder(IncrementalModel):
     def components_(self) -> Array:
         return self.coefs_[0].T
 
+    def _usual_decay(self, n_rows: int) -> float:
+        """Few rows need more, or the net threads a curve through each of them. A linear one cannot."""
+        return 0.0 if self.activation == "linear" else min(1.0, max(0.1, 300 / n_rows))
+
     def _description(self, sizes: str) -> str:
         is_tied = self._network.decoder[0].weights is None
         return f"Autoencoder {sizes} and back, with {self._network.activation} units{' and tied weights' * is_tied}"
@@ -125,7 +128,9 @@ class Autoencoder(IncrementalModel):
         )
 
     def _untrained(self, sizes: list[int], sample: Array, units: Units, generator: np.random.Generator) -> Coder:
-        return Coder.untrained(sizes, sample.mean(axis=0), generator, self.activation, tied=self.tied, bounded=not units.is_gaussian)
+        return Coder.untrained(
+            sizes, sample.mean(axis=0), generator, self.activation, tied=self.tied, bounded=not units.is_gaussian
+        )
 
     def _learner(self, units: Units) -> Reconstruction:
         require_choice("loss", self.loss, tuple(_MEASURES))

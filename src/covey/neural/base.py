@@ -23,6 +23,7 @@ from covey.summary import LabelledTable, Summary
 from covey.text import counted
 
 _FEWEST_STEPS, _USUAL_EPOCHS, _MOST_STEPS, _MOST_EPOCHS = 4_000, 20, 40_000, 500
+_ROWS_TO_COME = 2**40  # `partial_fit` plans as for a large table
 
 
 class NeuralModel(Transformer, ABC):
@@ -32,7 +33,7 @@ class NeuralModel(Transformer, ABC):
     n_epochs: int | str
     batch_size: int | str
     learning_rate: float | str
-    weight_decay: float
+    weight_decay: float | str
     early_stopping: bool
     validation_fraction: float
     n_iter_no_change: int
@@ -112,6 +113,9 @@ class NeuralModel(Transformer, ABC):
     @abstractmethod
     def _description(self, sizes: str) -> str: ...
 
+    @abstractmethod
+    def _usual_decay(self, n_rows: int) -> float: ...
+
     def _fitted_network(self) -> Any:
         check_is_fitted(self)
         return self._network
@@ -132,25 +136,24 @@ class NeuralModel(Transformer, ABC):
         """The checked parameters, with each "auto" settled for that many rows and layers of those sizes."""
         require_flag("early_stopping", self.early_stopping)
         batch_size = min(128, max(16, power_of_two(1 + n_rows // 32)))
-        if not _is_auto(self.batch_size):
+        if not is_auto(self.batch_size):
             batch_size = min(require_count("batch_size", self.batch_size), max(32, power_of_two(n_rows)))
-        if _is_auto(n_epochs):
+        if is_auto(n_epochs):
             steps = math.ceil(n_rows / batch_size)
             n_steps = min(max(_USUAL_EPOCHS * steps, _FEWEST_STEPS), _MOST_STEPS)
             n_epochs = min(math.ceil(n_steps / steps), _MOST_EPOCHS)
         # Adam moves every weight at about this rate, and a unit feels the sum of the moves.
         rate = min(0.01, 0.07 / math.sqrt(max(sizes)))
-        if not _is_auto(self.learning_rate):
+        if not is_auto(self.learning_rate):
             rate = require_number("learning_rate", self.learning_rate, "above 0", lambda rate: 0 < rate < 1e38)
         share = require_number("validation_fraction", self.validation_fraction, "between 0 and 1", lambda s: 0 < s < 1)
+        decay = self._usual_decay(n_rows) if is_auto(self.weight_decay) else self.weight_decay
         require_room_to_train(sizes, batch_size)
         return Plan(
             n_epochs=require_count("n_epochs", n_epochs),
             batch_size=batch_size,
             learning_rate=rate,
-            weight_decay=require_number(
-                "weight_decay", self.weight_decay, "from 0 up", lambda decay: 0 <= decay < 1e38
-            ),
+            weight_decay=require_number("weight_decay", decay, "from 0 up", lambda decay: 0 <= decay < 1e38),
             held_out_share=share if self.early_stopping else 0.0,
             patience=require_count("n_iter_no_change", self.n_iter_no_change),
             verbose=bool(self.verbose),
@@ -182,7 +185,7 @@ class IncrementalModel(NeuralModel):
         sizes = [blocks.n_columns, *self._hidden_sizes()]
         if not is_first and sizes != self._network.sizes:
             raise InputError("The sizes of the layers have changed since the last fit; call fit, not partial_fit.")
-        plan = self._plan(max(blocks.n_rows, 512), sizes, 1)._replace(held_out_share=0.0, is_last=False)
+        plan = self._plan(_ROWS_TO_COME, sizes, 1)._replace(held_out_share=0.0, is_last=False)
         units = self._choose_units(blocks) if is_first else self._units
         if self.visible == "bernoulli":
             require_unit_range(blocks)
@@ -190,9 +193,7 @@ class IncrementalModel(NeuralModel):
         examples = Examples.of(rows if units.is_gaussian else rows.clip(0, 1))
         if self._progress is None:
             generator = as_generator(self.random_state)
-            network = (
-                self._untrained(sizes, examples.sample(), units, generator) if is_first else self._network
-            )
+            network = self._untrained(sizes, examples.sample(), units, generator) if is_first else self._network
             state = self._first_state(network, plan)
         else:
             state, batch_size, generator = self._progress
@@ -239,7 +240,7 @@ def require_sizes(hidden_sizes: Any) -> list[int]:
     return [require_count("Each of hidden_sizes", size) for size in sizes]
 
 
-def _is_auto(value: Any) -> bool:
+def is_auto(value: Any) -> bool:
     return isinstance(value, str) and value == "auto"
 
 

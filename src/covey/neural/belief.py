@@ -47,16 +47,25 @@ def pretrain(
 
 
 def fine_tune(
-    stack: Stack, examples: Examples, n_classes: int, dropout: float, plan: Plan, generator: np.random.Generator
+    stack: Stack,
+    examples: Examples,
+    n_classes: int,
+    dropout: float,
+    radius: float,
+    plan: Plan,
+    generator: np.random.Generator,
 ) -> tuple[tuple[Layer, ...], History]:
     output = Layer(np.zeros((stack.sizes[-1], n_classes), np.float32), np.zeros(n_classes, np.float32))
     layers = (*(machine.as_layer() for machine in stack.machines), output)
     # A picture can spare any pixel, but a column of a table may be the only one that tells.
     dropouts = (dropout if stack.machines[0].log_variance is None else 0.0, *[dropout] * len(stack.machines))
-    state, history = train(
-        "Fine-tuning", Classification(dropouts, _SMOOTHING), State(layers), examples, plan, generator
+    centres = (
+        *(machine.centre for machine in stack.machines),
+        by_chunks(_encode, stack, examples.sample()).mean(axis=0),
     )
-    return state.network, history
+    learner = Classification(centres, dropouts, _SMOOTHING, radius or None)
+    state, history = train("Fine-tuning", learner, State(layers), examples, plan, generator)
+    return learner.uncentred(state.network), history
 
 
 def teach_labels(
@@ -67,9 +76,7 @@ def teach_labels(
     learner, state = LabelledDivergence(Stack(tuple(below)), n_classes), State(with_label_units(top, n_classes), chains)
     # It starts out trained, and takes more Gibbs steps. Its loss says too little of its samples to stop early by.
     plan = plan._replace(n_epochs=math.ceil(plan.n_epochs / 2), held_out_share=0.0)
-    state, history = train(
-        "Top layer with labels", learner, state, examples, plan, generator
-    )
+    state, history = train("Top layer with labels", learner, state, examples, plan, generator)
     return state.network, history
 
 

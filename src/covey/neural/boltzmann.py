@@ -1,7 +1,10 @@
 """The restricted Boltzmann machine as formulas, and contrastive divergence.
 
-With Bernoulli visible units, E(v, h) = −aᵀv − hᵀ(W(v − centre) + b). With Gaussian ones of variance s,
-E(v, h) = Σ (v − a)² / 2s − hᵀ(W(v − centre)/s + b). The centre only shifts b, but makes learning much quicker.
+With Bernoulli visible units, E(v, h) = −aᵀv − hᵀ(W(v − centre) + b). With Gaussian ones of deviation σ,
+E(v, h) = Σ (v − a)² / 2σ² − hᵀ(W(v − centre)/σ + b).
+
+Both layers are measured from their typical states, and the weights in units of σ. That describes the same machines as
+the textbook form, but a step in one parameter no longer has to be undone by the others. Saved models rely on it.
 """
 
 from dataclasses import dataclass, field
@@ -19,27 +22,38 @@ from covey.neural import noise
 from covey.neural.layers import Layer, log_odds
 from covey.neural.training import Batch
 
-LEAST_VARIANCE = 0.01  # a column of a few distinct values would drive its own to 0; saved models rely on it
+_LEAST_VARIANCE = 0.01  # a column of a few distinct values would drive its own to 0
 _MIXED_ROWS = 128
 
 
 class Machine(NamedTuple):
     weights: Any  # hidden × visible
-    visible_bias: Any
-    hidden_bias: Any
+    visible_bias: Any  # at a typical hidden state
+    hidden_bias: Any  # at the centre
     centre: Any  # the mean of the training rows; it is not learned
     log_variance: Any = None  # of the variance above the least; None for Bernoulli units
-
-    @property
-    def variance(self) -> Any:
-        return 1.0 if self.log_variance is None else LEAST_VARIANCE + jnp.exp(self.log_variance)
 
     @property
     def sizes(self) -> list[int]:
         return [len(self.centre), len(self.weights)]
 
+    @property
+    def deviation(self) -> Any:
+        return 1.0 if self.log_variance is None else jnp.sqrt(_LEAST_VARIANCE + jnp.exp(self.log_variance))
+
+    @property
+    def intercept(self) -> Any:
+        """The a of the energy. Features of binary rows are mostly off; those of Gaussian rows are on half the time."""
+        typical = 0.15 if self.log_variance is None else 0.5
+        return self.visible_bias - typical * self.deviation * self.weights.sum(axis=0)
+
+    @property
+    def components(self) -> Array:
+        """What each hidden unit adds to the input of the visible ones."""
+        return self.weights * np.asarray(self.deviation, np.float32)
+
     def hidden_input(self, visible: Tensor) -> Tensor:
-        return ((visible - lax.stop_gradient(self.centre)) / self.variance) @ self.weights.T + self.hidden_bias
+        return ((visible - lax.stop_gradient(self.centre)) / self.deviation) @ self.weights.T + self.hidden_bias
 
     def encode(self, visible: Tensor) -> Tensor:
         """The means of the hidden units."""
@@ -47,13 +61,12 @@ class Machine(NamedTuple):
 
     def decode(self, hidden: Tensor) -> Tensor:
         """The means of the visible units."""
-        drive = hidden @ self.weights + self.visible_bias
+        drive = hidden @ self.weights * self.deviation + self.intercept
         return sigmoid(drive) if self.log_variance is None else drive
 
     def as_layer(self) -> Layer:
-        """The one that gives the hidden input."""
-        weights = np.ascontiguousarray((self.weights / np.asarray(self.variance, np.float32)).T)
-        return Layer(weights, self.hidden_bias - self.centre @ weights)
+        """The one that gives the hidden input, from visible states less the centre."""
+        return Layer(np.ascontiguousarray((self.weights / np.asarray(self.deviation, np.float32)).T), self.hidden_bias)
 
     def new_chains(self, n_chains: int) -> Array:
         return np.zeros((n_chains, len(self.weights)), np.float32)
@@ -65,7 +78,7 @@ class Machine(NamedTuple):
         mean, seed = self.decode(hidden), noise.branch(seed, 1)
         if self.log_variance is None:
             return noise.bernoulli(seed, mean)
-        return mean + jnp.sqrt(self.variance) * noise.normal(seed, mean.shape)
+        return mean + self.deviation * noise.normal(seed, mean.shape)
 
     def observe(self, rows: Tensor, seed: Tensor) -> Tensor:
         """Bernoulli units take a grey value as a probability. Taken as a state, it would shrink the weights."""
@@ -80,8 +93,8 @@ class Machine(NamedTuple):
 
     def _visible_energy(self, visible: Tensor) -> Tensor:
         if self.log_variance is None:
-            return -visible @ self.visible_bias
-        return ((visible - self.visible_bias) ** 2 / (2 * self.variance)).sum(axis=1)
+            return -visible @ self.intercept
+        return ((visible - self.intercept) ** 2 / (2 * self.deviation**2)).sum(axis=1)
 
 
 class Stack(NamedTuple):

@@ -10,7 +10,7 @@ from sklearn.base import ClassifierMixin
 from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.estimator import as_generator, require_count
-from covey.neural.base import NeuralModel, require_number, require_sizes
+from covey.neural.base import NeuralModel, is_auto, require_number, require_sizes
 from covey.neural.belief import BeliefNet, fine_tune, pretrain, teach_labels
 from covey.neural.boltzmann import Stack
 from covey.neural.device import by_chunks
@@ -21,6 +21,8 @@ from covey.neural.layers import Layer, class_scores
 from covey.neural.sampling import imagine
 from covey.neural.training import Examples
 from covey.tables.arrays import as_weights
+
+_PRETRAINING_RATE = 0.01  # long steps cost an RBM likelihood, but give sparse features that classify better
 
 
 class DeepBeliefNet(ClassifierMixin, NeuralModel):
@@ -39,6 +41,8 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
         Of each RBM. None takes `n_epochs`.
     dropout : float
         The share of hidden units, and of Bernoulli visible ones, that each step of fine-tuning leaves out.
+    sam_radius : float
+        Above 0, fine-tune by sharpness-aware minimisation, at twice the cost. About 1 suits nets of a million weights.
     unlabelled : "auto", None or a label
         What stands for no label, besides None, NaN and empty text. "auto" takes -1, unless the labels are -1 and one
         other, or others are negative too. It refuses to guess for -1, 0 and 1.
@@ -70,8 +74,9 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
         n_pretraining_epochs: int | str | None = None,
         batch_size: int | str = "auto",
         learning_rate: float | str = "auto",
-        weight_decay: float = 0.01,
+        weight_decay: float | str = "auto",
         dropout: float = 0.2,
+        sam_radius: float = 0.0,
         unlabelled: Any = "auto",
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
@@ -88,6 +93,7 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
         self.learning_rate = learning_rate
         self.weight_decay = weight_decay
         self.dropout = dropout
+        self.sam_radius = sam_radius
         self.unlabelled = unlabelled
         self.early_stopping = early_stopping
         self.validation_fraction = validation_fraction
@@ -100,18 +106,23 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
         blocks, generator = self._blocks(X), as_generator(self.random_state)
         sizes = [blocks.n_columns, *require_sizes(self.hidden_sizes)]
         dropout = require_number("dropout", self.dropout, "from 0 to below 1", lambda share: 0 <= share < 1)
+        radius = require_number("sam_radius", self.sam_radius, "from 0 up", lambda radius: 0 <= radius < 1e38)
         n_epochs = self.n_epochs if self.n_pretraining_epochs is None else self.n_pretraining_epochs
         if self.n_pretraining_epochs not in (None, "auto"):
             require_count("n_pretraining_epochs", n_epochs)
         plan, units = self._plan(blocks.n_rows, sizes, n_epochs), self._choose_units(blocks)
+        if is_auto(self.learning_rate) and not units.is_gaussian:
+            plan = plan._replace(learning_rate=_PRETRAINING_RATE)
         if y is not None:
             classes, codes = encode_labels(y, blocks.n_rows, self.unlabelled)
             tuning = self._plan(int((codes >= 0).sum()), [*sizes, len(classes)], self.n_epochs)
+            if is_auto(self.weight_decay):  # it would wear away what pretraining found
+                tuning = tuning._replace(weight_decay=0.0)
 
         rows, belief = units.converted(blocks), None
         stack, histories = pretrain(sizes[1:], Examples.of(rows), units, plan, generator, will_generate=y is None)
         if y is not None:
-            layers, tuned = fine_tune(stack, Examples.of(rows, codes), len(classes), dropout, tuning, generator)
+            layers, tuned = fine_tune(stack, Examples.of(rows, codes), len(classes), dropout, radius, tuning, generator)
             if (is_absent := codes < 0).any():
                 codes = np.where(is_absent, by_chunks(_likeliest, layers, rows, dtype=np.int32), codes)
             top, taught = teach_labels(stack, Examples.of(rows, codes), len(classes), plan, generator)
@@ -159,7 +170,7 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
 
     @property
     def components_(self) -> Array:
-        return self._network.machines[0].weights
+        return self._network.machines[0].components
 
     @property
     def _main_history(self) -> History:
@@ -171,6 +182,9 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
         if isinstance(self.unlabelled, str) and self.unlabelled == "auto":
             return None if -1 in self.classes_.tolist() else -1
         return self.unlabelled
+
+    def _usual_decay(self, n_rows: int) -> float:
+        return 0.1
 
     def _description(self, sizes: str) -> str:
         if self._belief is None:

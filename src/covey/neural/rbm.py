@@ -57,7 +57,7 @@ class RBM(IncrementalModel):
         n_epochs: int | str = "auto",
         batch_size: int | str = "auto",
         learning_rate: float | str = "auto",
-        weight_decay: float = 0.01,
+        weight_decay: float | str = "auto",
         early_stopping: bool = False,
         validation_fraction: float = 0.1,
         n_iter_no_change: int = 10,
@@ -120,19 +120,23 @@ class RBM(IncrementalModel):
 
     @property
     def components_(self) -> Array:
-        return self._network.weights
+        return self._network.components
 
     @property
     def intercept_hidden_(self) -> Array:
-        return self._network.as_layer().bias
+        weights, bias = self._network.as_layer()
+        return bias - self._network.centre @ weights
 
     @property
     def intercept_visible_(self) -> Array:
-        return self._network.visible_bias
+        return np.asarray(self._network.intercept)
 
     @property
     def variance_(self) -> Array | None:
-        return np.asarray(self._network.variance) if self._units.is_gaussian else None
+        return np.square(np.asarray(self._network.deviation)) if self._units.is_gaussian else None
+
+    def _usual_decay(self, n_rows: int) -> float:
+        return 0.05
 
     def _description(self, sizes: str) -> str:
         return f"Restricted Boltzmann machine {sizes}"

@@ -77,4 +77,4 @@ def _descend(parts: tuple[Stack, Machine, Tensor], visible: Tensor, seed: Tensor
     rows = below.decode(top.decode(top.draw_hidden(visible, seed))[:, :n_features])
     if bottom.log_variance is None:
         return rows
-    return rows + bottom.variance[: rows.shape[1]] ** 0.5 * noise.normal(noise.branch(seed, 1), rows.shape)
+    return rows + bottom.deviation[: rows.shape[1]] * noise.normal(noise.branch(seed, 1), rows.shape)

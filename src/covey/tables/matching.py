@@ -1,5 +1,6 @@
 """Finding the columns of an earlier table in a new one."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import polars as pl
@@ -10,6 +11,8 @@ from covey.tables.missing import without_missing
 from covey.tables.preparation import Numbers, Preparation
 from covey.tables.roles import earlier_results
 from covey.text import quoted
+
+_NEURAL_RESULT = re.compile(r"(code|hidden)\d+|reconstruction_error|free_energy|log_likelihood|predicted")
 
 
 def columns_for(
@@ -36,7 +39,9 @@ def matching_names(frame: pl.DataFrame, wanted: Sequence[str]) -> list[str]:
         alike.setdefault(_plain_name(name), []).append(name)
     found = {name: [name] if name in present else alike.pop(_plain_name(name), []) for name in wanted}
     # In a table that Covey wrote, a column that had the name of a result has been moved aside.
-    found |= {name: [moved] for name in earlier_results(frame) if name in found and (moved := f"{name} (2)") in present}
+    results = [*earlier_results(frame), *filter(_NEURAL_RESULT.fullmatch, frame.columns)]
+    moved = {name: f"{name} (2)" for name in results if name in found}
+    found |= {name: [other] for name, other in moved.items() if other in present and other not in found}
     if absent := [name for name in wanted if len(found[name]) != 1]:
         raise InputError(f"The table lacks the column{'s' * (len(absent) > 1)} {quoted(absent)}, which the model uses.")
     return [found[name][0] for name in wanted]

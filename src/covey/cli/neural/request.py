@@ -20,7 +20,7 @@ PARAMETERS = {
     name: name
     for name in (
         *("batch_size", "learning_rate", "weight_decay", "early_stopping", "validation_fraction", "visible", "scale"),
-        *("activation", "tied", "loss", "persistent", "dropout"),
+        *("activation", "tied", "loss", "persistent", "dropout", "sam_radius"),
     )
 }
 
@@ -69,6 +69,9 @@ class Request:
     persistent: Annotated[bool | None, Option(help="Let the chains run on from batch to batch.")] = None
     dropout: Annotated[
         float | None, Option(metavar="SHARE", help="The share of units that each step of fine-tuning leaves out.")
+    ] = None
+    sam_radius: Annotated[
+        float | None, Option(metavar="SIZE", help="Above 0, fine-tune by sharpness-aware minimisation.")
     ] = None
     unlabelled: Annotated[
         str | None, Option(metavar="VALUE", help="The label that stands for no label; none makes -1 a class.")
