@@ -7,8 +7,6 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
-pytest.importorskip("jax")
-
 from covey import RBM, Autoencoder, DeepBeliefNet, KMeans, load, save
 from covey.cli.neural.labels import are_labelled, places_among
 from covey.errors import InputError
@@ -29,6 +27,13 @@ def _files(covey):
 def saved_net(labels=KINDS, cells=X):
     save(net := DeepBeliefNet((3,), n_epochs=2).fit(cells, labels), "net.covey")
     return net
+
+
+def test_a_file_of_codes_of_codes_still_gives_the_model_its_own_columns(covey):
+    X.rename({"a": "code0"}).write_csv("codes.csv")
+    covey(f"autoencoder codes.csv {SMALL} --save m.covey -o first.csv")
+    covey("autoencoder first.csv --model m.covey -o second.csv")
+    assert_array_equal(pl.read_csv("second.csv")["code1"], pl.read_csv("first.csv")["code1"])
 
 
 def test_an_autoencoder_gives_the_librarys_codes(covey):

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import BernoulliRBM
 
 from covey import RBM, InputError
@@ -48,7 +49,7 @@ def test_annealing_finds_the_exact_sum(binary, gaussian):
     for rbm, X in (binary, BITS), (gaussian, BLOBS):
         estimate = rbm.log_partition(n_steps=2000)
         assert abs(estimate.value - naive.rbm_log_partition(rbm)) < 4 * estimate.standard_error < 0.1
-        assert_allclose(rbm.score_samples(X, estimate.value), exact_log_likelihood(rbm, X), atol=0.05)
+        assert_allclose(rbm.score_samples(X, estimate), exact_log_likelihood(rbm, X), atol=0.05)
 
 
 def test_annealing_is_unbiased_even_in_three_steps(binary):
@@ -90,6 +91,17 @@ def test_imagined_rows_follow_the_data(binary, gaussian):
     assert ((rows[:, 0] < -1) & (rows[:, 1] > 50)).mean() < 0.02  # the corner without a blob
     assert_array_equal(rows, gaussian.generate(4000, n_steps=200))
     assert not np.allclose(rows, gaussian.generate(4000, n_steps=200, random_state=1))
+
+
+def test_early_stopping_does_not_cut_short_a_machine_that_is_still_learning(gaussian):
+    stopped = RBM(5, early_stopping=True).fit(BLOBS)
+    assert exact_log_likelihood(stopped, BLOBS).mean() > exact_log_likelihood(gaussian, BLOBS).mean() - 0.1
+
+
+def test_an_estimate_that_one_chain_decides_says_so():
+    rbm = RBM(5, n_epochs=30).fit(np.tile(BITS, 20))
+    with pytest.warns(ConvergenceWarning, match="A few chains decide"):
+        rbm.log_partition(n_steps=1)
 
 
 def test_grey_values_have_no_likelihood(binary):

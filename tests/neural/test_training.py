@@ -31,7 +31,7 @@ def model(request):
 class Tally:
     """Adds up what it is shown, and pulls one weight towards 1."""
 
-    measure, effort = "distance", 1
+    measure, lowers_it, effort = "distance", True, 1
 
     def gradient(self, network, tally, batch):
         return network - 1, tally + batch.shares @ batch.rows
@@ -79,17 +79,28 @@ def test_a_second_fit_of_the_same_shape_compiles_nothing(model, caplog):
     assert not caplog.text
 
 
+@pytest.mark.parametrize("model", [Autoencoder((64, 3)), RBM(128, persistent=False), DeepBeliefNet(64)], ids=repr)
 def test_early_stopping_keeps_the_best_epoch(model):
-    noise = np.random.default_rng(1).normal(size=X.shape)
-    model.set_params(n_epochs=500, early_stopping=True, n_iter_no_change=3, learning_rate=0.05).fit(noise, Y)
+    noise = np.random.default_rng(1).integers(2, size=(101, 60))
+    model = clone(model).set_params(n_epochs=500, early_stopping=True, n_iter_no_change=3).fit(noise, Y)
     history = next(stage for stage in model.history_ if stage.losses is model.loss_curve_)
     assert model.n_iter_ == len(model.validation_loss_curve_) < 500
-    assert model.n_iter_ - 3 <= history.kept_epoch <= model.n_iter_
+    assert history.kept_epoch == model.validation_loss_curve_.argmin() + 1 < model.n_iter_
     assert "held-out loss" in repr(model.summary())
     if not isinstance(model, DeepBeliefNet):
         kept = history.kept_epoch - 1
         both = 90 * history.losses[kept] + 11 * history.held_out_losses[kept]
         assert model.reconstruction_error(noise).sum() == pytest.approx(both, rel=1e-5)
+
+
+def test_partial_fit_follows_new_parameters_or_refuses_them():
+    rbm = RBM(3, batch_size=20).partial_fit(X)
+    assert rbm.set_params(batch_size=32).partial_fit(X).set_params(persistent=False).partial_fit(X).n_iter_ == 3
+    for change in {"activation": "relu"}, {"tied": True}, {"hidden_sizes": 4}, {"visible": "bernoulli"}:
+        with pytest.raises(InputError, match="call fit, not partial_fit"):
+            Autoencoder(3, batch_size=20).partial_fit(X).set_params(**change).partial_fit(X)
+    with pytest.raises(InputError, match="1 sample is too few"):
+        RBM(3).partial_fit(X[:1])
 
 
 @pytest.mark.parametrize("model", MODELS[:2], ids=repr)
@@ -125,7 +136,7 @@ def test_a_loss_that_is_not_finite_stops_training_and_the_earlier_fit_stays(mode
 
 def test_training_that_makes_it_worse_says_so():
     with pytest.warns(ConvergenceWarning, match="more than doubled"):
-        Autoencoder(3, n_epochs=3, batch_size=20, learning_rate=30).fit(X)
+        Autoencoder(3, n_epochs=3, batch_size=20, learning_rate=3).fit(X)
 
 
 def test_bad_cells_are_named(model):

@@ -28,6 +28,7 @@ def test_pixels_and_answers_get_bernoulli_units(X, top):
         IRIS,
         minmax_scale(IRIS),
         IRIS / 1000,
+        np.where(np.arange(750).reshape(150, 5) == 7, 2.0, FLAGS[:, [0, 1, 2, 0, 1]]),
         np.column_stack([FLAGS, CHANCE.integers(18, 90, 150)]),
         np.column_stack([FLAGS, CHANCE.integers(0, 90, 150)]),
         FLAGS * CHANCE.exponential(1000, FLAGS.shape),

@@ -15,8 +15,7 @@ from sklearn.decomposition import PCA as ReferencePCA
 
 import covey
 from covey import InputError, plots
-
-pytest.importorskip("jax")
+from covey.neural.history import History
 
 TYPED = ["$5-$10", "<none>", "_a", "東京"]
 DIGITS, NUMERALS = (part[:200] for part in load_digits(return_X_y=True))
@@ -47,9 +46,8 @@ def stand_in(n_columns, **attributes):
 
 
 def stage(losses, held_out=None, name="Training"):
-    from covey.neural.history import History
-
-    return History(name, "squared error", np.array(losses), None if held_out is None else np.array(held_out))
+    kept = len(losses) if held_out is None else int(np.argmin(held_out)) + 1
+    return History(name, "squared error", np.array(losses), None if held_out is None else np.array(held_out), kept)
 
 
 def pictures(ax, height, width):

@@ -1,6 +1,7 @@
 """The partition function of an RBM by annealed importance sampling (Neal; Salakhutdinov and Murray)."""
 
 import math
+import warnings
 from typing import NamedTuple
 
 import jax
@@ -8,11 +9,14 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array as Tensor
 from scipy.special import logsumexp
+from sklearn.exceptions import ConvergenceWarning
 
 from covey import progress
 from covey.neural import noise
 from covey.neural.boltzmann import Machine, unconnected
 from covey.neural.device import MOST_WORK, on_device
+
+_MOST_ERROR = 0.5  # the standard error cannot pass 1, where one chain has all the weight
 
 
 class Estimate(NamedTuple):
@@ -34,7 +38,11 @@ def log_partition(machine: Machine, n_chains: int, n_steps: int, generator: np.r
         log_weights += np.asarray(gains)
     log_mean = logsumexp(log_weights) - math.log(n_chains)
     spread = np.exp(log_weights - log_mean).std(ddof=1) if n_chains > 1 else math.inf
-    return Estimate(float(_log_partition_without_weights(start) + log_mean), float(spread / math.sqrt(n_chains)))
+    error = float(spread / math.sqrt(n_chains))
+    if error > _MOST_ERROR:
+        message = "A few chains decide this estimate, so the likelihood may be too high; anneal in more steps."
+        warnings.warn(message, ConvergenceWarning, stacklevel=3)
+    return Estimate(float(_log_partition_without_weights(start) + log_mean), error)
 
 
 _first_draw = jax.jit(Machine.draw_visible)

@@ -8,8 +8,9 @@ from covey.blocks import MemoryBlocks
 from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.estimator import require_choice, require_flag
-from covey.neural.base import IncrementalModel, require_sizes
+from covey.neural.base import require_sizes
 from covey.neural.coder import ACTIVATIONS, Coder, Reconstruction
+from covey.neural.incremental import IncrementalModel
 from covey.neural.units import Units, choose_units
 
 _MEASURES = {"squared": "squared error", "cross_entropy": "cross-entropy"}
@@ -111,8 +112,12 @@ class Autoencoder(IncrementalModel):
         return 0.0 if self.activation == "linear" else min(1.0, max(0.1, 300 / n_rows))
 
     def _description(self, sizes: str) -> str:
-        is_tied = self._network.decoder[0].weights is None
-        return f"Autoencoder {sizes} and back, with {self._network.activation} units{' and tied weights' * is_tied}"
+        coder = self._network
+        return f"Autoencoder {sizes} and back, with {coder.activation} units{' and tied weights' * coder.is_tied}"
+
+    def _is_as_built(self) -> bool:
+        coder = self._network
+        return super()._is_as_built() and (self.activation, self.tied) == (coder.activation, coder.is_tied)
 
     def _hidden_sizes(self) -> list[int]:
         return require_sizes(self.hidden_sizes)

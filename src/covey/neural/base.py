@@ -4,26 +4,24 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from numbers import Real
-from typing import Any, Self
+from typing import Any
 
-import jax
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from covey.blocks import MemoryBlocks
-from covey.blocks.source import TOO_LARGE_TO_SQUARE
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import Transformer, as_generator, require_count, require_flag
+from covey.estimator import Transformer, require_count, require_flag
+from covey.neural.codes import decode, encode, squared_error
 from covey.neural.device import by_chunks, power_of_two
 from covey.neural.history import History
-from covey.neural.training import Examples, Learner, Plan, State, require_room_to_train, train
-from covey.neural.units import Units, choose_units, require_unit_range
+from covey.neural.training import Plan, require_room_to_train
+from covey.neural.units import Units, choose_units
 from covey.summary import LabelledTable, Summary
 from covey.text import counted
 
 _FEWEST_STEPS, _USUAL_EPOCHS, _MOST_STEPS, _MOST_EPOCHS = 4_000, 20, 40_000, 500
-_ROWS_TO_COME = 2**40  # `partial_fit` plans as for a large table
 
 
 class NeuralModel(Transformer, ABC):
@@ -46,7 +44,7 @@ class NeuralModel(Transformer, ABC):
 
     def transform(self, X: Any) -> Array:
         """The code of each row."""
-        return self._for_rows(_encode, self._fitted_network(), X)
+        return self._for_rows(encode, self._fitted_network(), X)
 
     def inverse_transform(self, X: Any) -> Array:
         """The rows, in their original units, that have the codes `X`."""
@@ -56,11 +54,13 @@ class NeuralModel(Transformer, ABC):
         with np.errstate(over="ignore"):
             codes = blocks.matrix.astype(np.float32, copy=False)
         blocks.require_finite(codes)
-        return self._units.cells(_finite(by_chunks(_decode, network, codes, dtype=blocks.dtype)))
+        rows = by_chunks(decode, network, codes, dtype=blocks.dtype)
+        blocks.require_finite(rows)
+        return self._units.cells(rows)
 
     def reconstruction_error(self, X: Any) -> Array:
         """Each row's squared distance from its reconstruction, in the units of the columns as they were scaled."""
-        errors = self._for_rows(_squared_error, self._fitted_network(), X)
+        errors = self._for_rows(squared_error, self._fitted_network(), X)
         errors *= self._units.error_unit
         return errors
 
@@ -72,7 +72,7 @@ class NeuralModel(Transformer, ABC):
         lines = []
         for history in self.history_:
             line = [len(history.losses), history.losses[0], history.losses[history.kept_epoch - 1]]
-            held_out = math.nan if history.held_out_losses is None else history.held_out_losses.min()
+            held_out = math.nan if history.held_out_losses is None else history.held_out_losses[history.kept_epoch - 1]
             lines.append(line + [history.kept_epoch, held_out] * is_held_out)
         stages = [f"{history.stage} ({history.measure})" for history in self.history_]
         table = LabelledTable("Training, with losses per row", stages, columns, np.array(lines))
@@ -123,11 +123,11 @@ class NeuralModel(Transformer, ABC):
     def _blocks(self, X: Any, sample_weight: Any = None, *, width: int | None = None) -> MemoryBlocks:
         # Images come as bytes, which float32 holds exactly.
         is_small = type(X) is np.ndarray and X.dtype.kind in "biu" and X.itemsize <= 2
-        return super()._blocks(X.astype(np.float32) if is_small else X, width=16)
+        return super()._blocks(X.astype(np.float32) if is_small else X, sample_weight, width=width or 16)
 
     def _for_rows(self, function: Callable[..., Any], network: Any, X: Any) -> Array:
         blocks = self._new_blocks(X)
-        return _finite(by_chunks(function, network, self._units.activities(blocks), dtype=blocks.dtype))
+        return by_chunks(function, network, self._units.activities(blocks), dtype=blocks.dtype)
 
     def _choose_units(self, blocks: MemoryBlocks) -> Units:
         return choose_units(blocks, self.visible, self.scale)
@@ -160,72 +160,6 @@ class NeuralModel(Transformer, ABC):
         )
 
 
-class IncrementalModel(NeuralModel):
-    """A model that is trained in one stage, which `partial_fit` can carry on."""
-
-    _progress: tuple[State, int, np.random.Generator] | None = None  # with its batch size, for the next `partial_fit`
-
-    def fit(self, X: Any, y: Any = None) -> Self:
-        """Train a new model on the rows of `X`."""
-        blocks, generator = self._blocks(X), as_generator(self.random_state)
-        sizes = [blocks.n_columns, *self._hidden_sizes()]
-        plan, units = self._plan(blocks.n_rows, sizes, self.n_epochs), self._choose_units(blocks)
-        examples = Examples.of(units.converted(blocks))
-        network = self._untrained(sizes, examples.sample(), units, generator)
-        state, history = self._train(self._first_state(network, plan), examples, plan, units, generator)
-        self._check_columns(X, blocks, reset=True)
-        self._keep(units, state.network, history)
-        self._progress = None
-        return self
-
-    def partial_fit(self, X: Any, y: Any = None) -> Self:
-        """Train for one epoch on these rows, at a steady learning rate. The first call settles the units."""
-        is_first = not hasattr(self, "history_")
-        blocks = self._blocks(X) if is_first else self._new_blocks(X)
-        sizes = [blocks.n_columns, *self._hidden_sizes()]
-        if not is_first and sizes != self._network.sizes:
-            raise InputError("The sizes of the layers have changed since the last fit; call fit, not partial_fit.")
-        plan = self._plan(_ROWS_TO_COME, sizes, 1)._replace(held_out_share=0.0, is_last=False)
-        units = self._choose_units(blocks) if is_first else self._units
-        if self.visible == "bernoulli":
-            require_unit_range(blocks)
-        rows = units.activities(blocks)
-        examples = Examples.of(rows if units.is_gaussian else rows.clip(0, 1))
-        if self._progress is None:
-            generator = as_generator(self.random_state)
-            network = self._untrained(sizes, examples.sample(), units, generator) if is_first else self._network
-            state = self._first_state(network, plan)
-        else:
-            state, batch_size, generator = self._progress
-            plan = plan._replace(batch_size=batch_size)
-        state, history = self._train(state, examples, plan, units, generator)
-        self._check_columns(X, blocks, reset=is_first)
-        earlier = np.empty(0) if is_first else self.loss_curve_
-        self._keep(units, state.network, History(history.stage, history.measure, np.r_[earlier, history.losses], None))
-        self._progress = state, plan.batch_size, generator
-        return self
-
-    def _train(
-        self, state: State, examples: Examples, plan: Plan, units: Units, generator: np.random.Generator
-    ) -> tuple[State, History]:
-        return train("Training", self._learner(units), state, examples, plan._replace(unit=units.error_unit), generator)
-
-    def _keep(self, units: Units, network: Any, history: History) -> None:
-        self._units, self._network, self.history_ = units, network, [history]
-
-    def _first_state(self, network: Any, plan: Plan) -> State:
-        return State(network)
-
-    @abstractmethod
-    def _hidden_sizes(self) -> list[int]: ...
-
-    @abstractmethod
-    def _untrained(self, sizes: list[int], sample: Array, units: Units, generator: np.random.Generator) -> Any: ...
-
-    @abstractmethod
-    def _learner(self, units: Units) -> Learner: ...
-
-
 def require_number(name: str, value: Any, wanted: str, is_allowed: Callable[[float], bool]) -> float:
     if not isinstance(value, Real) or isinstance(value, bool) or not is_allowed(float(value)):
         raise InputError(f"{name} must be a number {wanted}, not {value!r}.")
@@ -242,24 +176,3 @@ def require_sizes(hidden_sizes: Any) -> list[int]:
 
 def is_auto(value: Any) -> bool:
     return isinstance(value, str) and value == "auto"
-
-
-def _finite(results: Array) -> Array:
-    if not np.isfinite(results).all():
-        raise InputError(TOO_LARGE_TO_SQUARE)
-    return results
-
-
-@jax.jit
-def _encode(network: Any, rows: jax.Array) -> jax.Array:
-    return network.encode(rows)
-
-
-@jax.jit
-def _decode(network: Any, codes: jax.Array) -> jax.Array:
-    return network.decode(codes)
-
-
-@jax.jit
-def _squared_error(network: Any, rows: jax.Array) -> jax.Array:
-    return ((network.decode(network.encode(rows)) - rows) ** 2).sum(axis=1)

@@ -3,10 +3,10 @@
 import math
 from typing import NamedTuple
 
-import jax
 import numpy as np
 
 from covey.neural.boltzmann import ContrastiveDivergence, Machine, Stack, untrained
+from covey.neural.codes import encode
 from covey.neural.device import by_chunks
 from covey.neural.history import History
 from covey.neural.imagining import Chains, LabelledDivergence, with_label_units
@@ -34,7 +34,7 @@ def pretrain(
     """Each RBM learns from the hidden means of the one below. CD-1 gives good features; samples need persistence."""
     stack, histories = Stack(()), list[History]()
     for number, size in enumerate(sizes, 1):
-        sample = by_chunks(_encode, stack, examples.sample())
+        sample = by_chunks(encode, stack, examples.sample())
         machine = untrained(sample, size, generator, is_gaussian=number == 1 and units.is_gaussian)
         chains = machine.new_chains(plan.batch_size) if will_generate and number == len(sizes) else None
         own_plan = plan._replace(unit=units.error_unit if number == 1 else 1.0)
@@ -61,7 +61,7 @@ def fine_tune(
     dropouts = (dropout if stack.machines[0].log_variance is None else 0.0, *[dropout] * len(stack.machines))
     centres = (
         *(machine.centre for machine in stack.machines),
-        by_chunks(_encode, stack, examples.sample()).mean(axis=0),
+        by_chunks(encode, stack, examples.sample()).mean(axis=0),
     )
     learner = Classification(centres, dropouts, _SMOOTHING, radius or None)
     state, history = train("Fine-tuning", learner, State(layers), examples, plan, generator)
@@ -78,6 +78,3 @@ def teach_labels(
     plan = plan._replace(n_epochs=math.ceil(plan.n_epochs / 2), held_out_share=0.0)
     state, history = train("Top layer with labels", learner, state, examples, plan, generator)
     return state.network, history
-
-
-_encode = jax.jit(Stack.encode)

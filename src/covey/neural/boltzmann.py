@@ -164,6 +164,7 @@ class ContrastiveDivergence:
     below: Stack  # trained layers, through which the rows first pass
     effort: int = field(metadata={"static": True})  # Gibbs steps
     measure = "squared error"
+    lowers_it = False
 
     def gradient(self, machine: Machine, chains: Tensor | None, batch: Batch) -> tuple[Machine, Tensor | None]:
         data = machine.observe(self.below.encode(batch.rows), batch.seed)

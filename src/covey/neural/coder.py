@@ -57,6 +57,10 @@ class Coder:
         return [len(self.centre), *(len(layer.bias) for layer in self.encoder)]
 
     @property
+    def is_tied(self) -> bool:
+        return self.decoder[0].weights is None
+
+    @property
     def layers(self) -> list[Layer]:
         """From the input to the output, with tied weights filled in."""
         pairs = zip(self.decoder, reversed(self.encoder), strict=True)
@@ -86,6 +90,7 @@ class Coder:
 @dataclass(frozen=True)
 class Reconstruction:
     measure: str = field(metadata=_STATIC)
+    lowers_it = True
     effort = 1
 
     def gradient(self, coder: Coder, chains: None, batch: Batch) -> tuple[Coder, None]:

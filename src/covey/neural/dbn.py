@@ -13,7 +13,7 @@ from covey.estimator import as_generator, require_count
 from covey.neural.base import NeuralModel, is_auto, require_number, require_sizes
 from covey.neural.belief import BeliefNet, fine_tune, pretrain, teach_labels
 from covey.neural.boltzmann import Stack
-from covey.neural.device import by_chunks
+from covey.neural.device import by_chunks, require_no_fork
 from covey.neural.history import History
 from covey.neural.imagining import label_units
 from covey.neural.labels import code_of, encode_labels, known_labels
@@ -112,14 +112,16 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
             require_count("n_pretraining_epochs", n_epochs)
         plan, units = self._plan(blocks.n_rows, sizes, n_epochs), self._choose_units(blocks)
         if is_auto(self.learning_rate) and not units.is_gaussian:
-            plan = plan._replace(learning_rate=_PRETRAINING_RATE)
+            plan = plan._replace(
+                learning_rate=max(plan.learning_rate, _PRETRAINING_RATE * min(1, plan.batch_size / 128))
+            )
         if y is not None:
             classes, codes = encode_labels(y, blocks.n_rows, self.unlabelled)
             tuning = self._plan(int((codes >= 0).sum()), [*sizes, len(classes)], self.n_epochs)
             if is_auto(self.weight_decay):  # it would wear away what pretraining found
                 tuning = tuning._replace(weight_decay=0.0)
 
-        rows, belief = units.converted(blocks), None
+        rows, belief = units.activities(blocks, are_checked=True), None
         stack, histories = pretrain(sizes[1:], Examples.of(rows), units, plan, generator, will_generate=y is None)
         if y is not None:
             layers, tuned = fine_tune(stack, Examples.of(rows, codes), len(classes), dropout, radius, tuning, generator)
@@ -152,6 +154,12 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
         predicted = self.predict(X)
         labels, is_given = known_labels(y, len(predicted), self._no_label)
         weights = as_weights(sample_weight, len(predicted))
+        if (labels.dtype.kind in "OU") != (predicted.dtype == object):
+            raise InputError(
+                f"The labels are not of the same type as the classes, such as {self.classes_.tolist()[0]!r}."
+            )
+        if weights is not None and not weights[is_given].any():
+            raise InputError("Every row with a label has the weight 0.")
         are_right = predicted[is_given].astype(object) == labels.astype(object)
         return float(np.average(are_right, weights=None if weights is None else weights[is_given]))
 
@@ -164,6 +172,7 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
         held = None
         if label is not None or self._belief is not None:
             top = self._with_labels().top
+            require_no_fork()
             held = np.asarray(label_units(code_of(label, self.classes_), len(self.classes_)))
         generator = as_generator(self.random_state if random_state is None else random_state)
         return imagine(tuple(below), top, held, self._units, n_samples, n_steps, generator)
@@ -179,8 +188,8 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
     @property
     def _no_label(self) -> Any:
         """What "auto" came to in the fit."""
-        if isinstance(self.unlabelled, str) and self.unlabelled == "auto":
-            return None if -1 in self.classes_.tolist() else -1
+        if is_auto(self.unlabelled):
+            return None if {-1, "-1"} & set(self.classes_.tolist()) else -1
         return self.unlabelled
 
     def _usual_decay(self, n_rows: int) -> float:

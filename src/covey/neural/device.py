@@ -1,5 +1,6 @@
 """Between NumPy and JAX. Rows cross in chunks of a few fixed sizes, so memory is bounded and little is compiled."""
 
+import math
 import os
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -19,12 +20,16 @@ _FEWEST_ROWS = 32
 _owner: int | None = None
 
 
-def on_device(tree: Tree) -> Tree:
-    """A copy, which a compiled step may overwrite."""
+def require_no_fork() -> None:
     global _owner
     _owner = _owner or os.getpid()
     if _owner != os.getpid():  # the child has JAX's locks, but not its threads
         raise RuntimeError("JAX cannot run in a fork of a process that used it; start workers with 'spawn'.")
+
+
+def on_device(tree: Tree) -> Tree:
+    """A copy, which a compiled step may overwrite."""
+    require_no_fork()
     return jax.device_put(tree, may_alias=False)
 
 
@@ -34,7 +39,7 @@ def on_host(tree: Tree) -> Tree:
 
 def new_chunk(*shape: int) -> Array:
     """Uninitialised memory that JAX can use on a CPU without a copy."""
-    return aligned(int(np.prod(shape)), np.float32).reshape(shape)
+    return aligned(math.prod(shape), np.float32).reshape(shape)
 
 
 def power_of_two(at_least: int) -> int:
@@ -56,12 +61,20 @@ def padded(rows: Array, length: int) -> Array:
 
 def by_chunks(function: Callable[..., Any], network: Any, *inputs: Array, dtype: Any = np.float32) -> Array:
     """`function(network, *chunks)`, which gives one result for each row, over all the rows of `inputs`."""
-    n_rows, network = len(inputs[0]), on_device(network)
-    length, results = chunk_length(n_rows, network), None
-    for start in range(0, n_rows, length):
-        if start:
-            progress.step(f"row {start:,} of {n_rows:,}")
-        part = np.asarray(function(network, *(padded(rows[start : start + length], length) for rows in inputs)))
-        results = np.empty((n_rows, *part.shape[1:]), dtype) if results is None else results
-        results[start : start + length] = part[: n_rows - start]
-    return np.asarray(results)
+    require_no_fork()
+    n_rows = len(inputs[0])
+    if n_rows <= (length := chunk_length(n_rows, network)):
+        return np.asarray(function(network, *(padded(rows, length) for rows in inputs)))[:n_rows].astype(dtype)
+
+    def start(first: int) -> Any:
+        return function(network, *(padded(rows[first : first + length], length) for rows in inputs))
+
+    network = on_device(network)
+    pending = start(0)
+    results = np.empty((n_rows, *pending.shape[1:]), dtype)
+    for first in range(0, n_rows, length):
+        progress.step(f"row {first:,} of {n_rows:,}")
+        # JAX works on the next chunk while this one is copied out.
+        done, pending = pending, start(first + length) if first + length < n_rows else None
+        results[first : first + length] = np.asarray(done)[: n_rows - first]
+    return results

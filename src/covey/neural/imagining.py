@@ -39,6 +39,7 @@ class LabelledDivergence:
     below: Stack
     n_classes: int = field(metadata={"static": True})
     measure = "squared error"
+    lowers_it = False
     effort = _GIBBS_STEPS
 
     def gradient(self, machine: Machine, chains: Chains, batch: Batch) -> tuple[Machine, Chains]:

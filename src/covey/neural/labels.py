@@ -34,7 +34,9 @@ def known_labels(y: Any, n_rows: int, unlabelled: Any) -> tuple[Array, Array]:
     if isinstance(unlabelled, str) and unlabelled == "auto":
         unlabelled = -1 if _minus_one_is_a_gap(labels[is_given]) else None
     if unlabelled is not None:
-        is_given[is_given] = labels[is_given].astype(object) != unlabelled
+        # NumPy turns a list of names and −1 into text.
+        given = labels[is_given].astype(object)
+        is_given[is_given] = (given != unlabelled) & (given != str(unlabelled))
     if not is_given.any():
         raise InputError("No row has a label.")
     return _of_one_type(labels[is_given], had_gaps=not is_given.all()), is_given
@@ -66,7 +68,7 @@ def _are_missing(labels: Array) -> Array:
 def _minus_one_is_a_gap(labels: Array) -> bool:
     """As in scikit-learn's semi-supervised models, unless it is plainly one end of a scale."""
     values = set(labels.tolist() if labels.dtype == object else np.unique(labels).tolist())
-    if values == {-1, 0, 1}:
+    if values == {-1, 0, 1} or "-1" in values:
         raise InputError("The label -1 may be a class or stand for no label; say which with unlabelled=None or -1.")
     return len(values) > 2 and not any(isinstance(value, Real) and value < 0 for value in values - {-1})
 

@@ -52,6 +52,7 @@ class Classification:
     smoothing: Any
     radius: Any  # of sharpness-aware minimisation (Foret and others), or None
     measure = "cross-entropy"
+    lowers_it = True
     effort = 2
 
     def gradient(self, layers: tuple[Layer, ...], chains: None, batch: Batch) -> tuple[tuple[Layer, ...], None]:

@@ -1,5 +1,6 @@
 """The restricted Boltzmann machine estimator."""
 
+import math
 from typing import Any
 
 import jax
@@ -10,9 +11,10 @@ from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.estimator import as_generator, require_count, require_flag
 from covey.neural import annealing
-from covey.neural.base import IncrementalModel
+from covey.neural.base import require_number
 from covey.neural.boltzmann import ContrastiveDivergence, Machine, Stack, untrained
 from covey.neural.history import History
+from covey.neural.incremental import IncrementalModel
 from covey.neural.sampling import gibbs_steps, imagine
 from covey.neural.training import Plan, State
 from covey.neural.units import Units
@@ -88,10 +90,10 @@ class RBM(IncrementalModel):
         n_chains, n_steps = require_count("n_chains", n_chains), require_count("n_steps", n_steps)
         return annealing.log_partition(self._fitted_network(), n_chains, n_steps, as_generator(self.random_state))
 
-    def score_samples(self, X: Any, log_partition: float | None = None) -> Array:
+    def score_samples(self, X: Any, log_partition: annealing.Estimate | float | None = None) -> Array:
         """The log-likelihood of each row in nats; for Gaussian units, a density in the columns' own units.
 
-        Without the value of `log_partition`, it is estimated anew.
+        Without the result of `log_partition`, it is estimated anew.
         """
         energies, units = self.free_energy(X).astype(np.float64), self._units
         if not units.is_gaussian and not np.isin(self._blocks(X).matrix, (0, units.scale[0])).all():
@@ -100,7 +102,9 @@ class RBM(IncrementalModel):
                 "binarise the rows, or use the free energy."
             )
         stretch = np.log(units.scale).sum() if units.is_gaussian else 0.0
-        return -energies - stretch - (self.log_partition().value if log_partition is None else log_partition)
+        log_z = self.log_partition() if log_partition is None else log_partition
+        value = log_z.value if isinstance(log_z, annealing.Estimate) else log_z
+        return -energies - stretch - require_number("log_partition", value, "that is finite", math.isfinite)
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log-likelihood."""

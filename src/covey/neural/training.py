@@ -28,6 +28,7 @@ _ADAM = optax.scale_by_adam(b2=0.99)
 _WATCHED_ROWS = 1024  # the loss on all rows would add a third to each epoch
 _WARM_UP_STEPS = 200
 _LEAST_GAIN = 1e-4  # a smaller share of the loss is no improvement
+_OVERFITTING = 0.8  # of the training loss at the best epoch
 
 
 class Batch(NamedTuple):
@@ -42,6 +43,10 @@ class Learner(Protocol):
 
     @property
     def measure(self) -> str: ...
+
+    @property
+    def lowers_it(self) -> bool:
+        """Whether the gradient is that of the loss. An RBM's loss may rise as its likelihood does."""
 
     @property
     def effort(self) -> int:
@@ -101,8 +106,8 @@ def train(
 
     learner, state = on_device((learner, state))
     state = state if state.moments else state._replace(moments=_start_adam(state.network))
-    n_steps_done, curves, kept = int(state.moments.count), [], None
-    loss_before = plan.unit * _mean_loss(learner, state.network, *samples[0])
+    n_steps_done, curves, best, has_stopped = int(state.moments.count), [], state, False
+    loss_before = plan.unit * _mean_loss(learner, state.network, *samples[0]) if learner.lowers_it else math.inf
     for epoch in range(plan.n_epochs):
         with progress.stage(f"{stage}, epoch {epoch + 1:,} of {plan.n_epochs:,}"):
             rates = _rates(plan, n_steps_done + epoch * steps_per_epoch, steps_per_epoch)
@@ -115,17 +120,18 @@ def train(
         curves.append([plan.unit * _mean_loss(learner, state.network, *sample) for sample in samples])
         _report(stage, learner.measure, curves, plan)
         if len(held_out):
-            held_out_losses = np.array(curves)[:, 1]
-            kept = on_host(state) if held_out_losses.argmin() == epoch else kept
-            if _has_stalled(held_out_losses, plan.patience):
+            best = on_host(state) if np.array(curves)[:, 1].argmin() == epoch else best
+            if has_stopped := _should_stop(np.array(curves), plan.patience, needs_overfitting=not learner.lowers_it):
                 break
 
     losses, *others = np.array(curves).T
-    history = History(stage, learner.measure, losses, others[0] if others else None)
-    if losses[history.kept_epoch - 1] > 2 * loss_before + 1e-3 * plan.unit:
+    keeps_best = bool(others) and (has_stopped or learner.lowers_it)
+    kept_epoch = int(others[0].argmin()) + 1 if keeps_best else len(losses)
+    history = History(stage, learner.measure, losses, others[0] if others else None, kept_epoch)
+    if losses[kept_epoch - 1] > 2 * loss_before + 1e-3 * plan.unit:
         message = f"{stage}: the {learner.measure} more than doubled in training; lower the learning rate."
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
-    return kept or on_host(state), history
+    return best if keeps_best else on_host(state), history
 
 
 def require_room_to_train(sizes: list[int], batch_size: int) -> None:
@@ -222,5 +228,10 @@ def _report(stage: str, measure: str, curves: list[list[float]], plan: Plan) -> 
         print(f"{stage}, epoch {len(curves):,} of {plan.n_epochs:,}: {measure} {losses}", file=sys.stderr, flush=True)
 
 
-def _has_stalled(losses: Array, patience: int) -> bool:
-    return len(losses) > patience and losses[-patience:].min() > (1 - _LEAST_GAIN) * losses[:-patience].min()
+def _should_stop(curves: Array, patience: int, *, needs_overfitting: bool) -> bool:
+    """An RBM's loss also stalls while it learns, so there the training rows must have gained what others did not."""
+    if len(curves) <= patience:
+        return False
+    (training, held_out), earlier_held_out = curves[-patience:].min(axis=0), curves[:-patience, 1].min()
+    is_overfitting = training < _OVERFITTING * curves[curves[:, 1].argmin(), 0]
+    return bool(held_out > (1 - _LEAST_GAIN) * earlier_held_out and (is_overfitting or not needs_overfitting))

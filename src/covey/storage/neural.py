@@ -61,6 +61,10 @@ class SavedHistory:
     measure: str
     losses: Annotated[NonNegative, "epochs", len]
     held_out_losses: Annotated[NonNegative, "epochs"] | None
+    kept_epoch: Count
+
+    def __post_init__(self) -> None:
+        require(self.kept_epoch <= len(self.losses), "it kept an epoch that it never ran")
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,16 @@ from covey.cli.status import showing_progress
 _OWN_OPTIONS = {
     "autoencoder": {"activation", "tied", "loss"},
     "rbm": {"gibbs_steps", "persistent", "likelihood", "generate", "imagined_plot"},
-    "dbn": {"pretraining_epochs", "dropout", "unlabelled", "codes", "generate", "classes", "imagined_plot"},
+    "dbn": {
+        "pretraining_epochs",
+        "dropout",
+        "sam_radius",
+        "unlabelled",
+        "codes",
+        "generate",
+        "classes",
+        "imagined_plot",
+    },
 }
 
 
