@@ -111,6 +111,7 @@ class SavedAutoencoder(SavedNeural):
         super()._restore_state(model)
         encoder = tuple(Layer(**vars(layer)) for layer in self.encoder)
         decoder = tuple(Layer(**vars(it)) if isinstance(it, SavedLayer) else Layer(None, it) for it in self.decoder)
+        model._progress = None
         model._network = coder = Coder(encoder, decoder, self.centre, self.activation, not self.units.is_gaussian)
         _require_sizes(coder.layers, [*coder.sizes, *coder.sizes[-2::-1]])
 
@@ -125,6 +126,7 @@ class SavedRBM(SavedNeural):
 
     def _restore_state(self, model: RBM) -> None:
         super()._restore_state(model)
+        model._progress = model._draws = None
         (model._network,) = self._stack([self.machine]).machines
 
 
