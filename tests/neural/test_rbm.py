@@ -99,7 +99,7 @@ def test_early_stopping_does_not_cut_short_a_machine_that_is_still_learning(gaus
 
 
 def test_an_estimate_that_one_chain_decides_says_so():
-    rbm = RBM(5, n_epochs=30).fit(np.tile(BITS, 20))
+    rbm = RBM(20, n_epochs=100).fit(np.tile(np.random.default_rng(0).random((6, 300)) < 0.5, (20, 1)))
     with pytest.warns(ConvergenceWarning, match="A few chains decide"):
         rbm.log_partition(n_steps=1)
 

@@ -143,7 +143,8 @@ def require_room_to_train(sizes: list[int], batch_size: int) -> None:
 _start_adam = jax.jit(_ADAM.init)
 
 
-@partial(jax.jit, donate_argnums=1)
+# XLA stops at 256 bits even where the CPU has wider vectors.
+@partial(jax.jit, donate_argnums=1, compiler_options={"xla_cpu_prefer_vector_width": 512})
 def _take_steps(learner: Learner, state: State, batches: Batch, n_steps: int, rates: Tensor, decay: float) -> State:
     def step(index: Tensor, state: State) -> State:
         gradient, chains = learner.gradient(state.network, state.chains, Batch(*(part[index] for part in batches)))
