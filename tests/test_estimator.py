@@ -10,7 +10,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils import estimator_checks
 
-from covey import CA, FAMD, PCA, PCR, InputError, KMeans
+from covey import CA, FAMD, PCA, PCR, InputError, KMeans, OnlineKMeans
 
 X = np.random.default_rng(0).normal(size=(40, 3))
 NAMES = ["a", "b", "c"]
@@ -31,6 +31,7 @@ def model(request):
         CA(),
         FAMD(),
         KMeans(3),
+        OnlineKMeans(3),
     ]
 )
 def test_scikit_learn_checks(estimator, check, monkeypatch):

@@ -10,10 +10,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from covey import plots
     from covey.analysis import Analysis, analyze
+    from covey.blocks.files import scan
     from covey.decomposition import CA, FAMD, MCA, PCA, PCR
     from covey.errors import InputError
     from covey.hierarchy import AgglomerativeClustering, DivisiveClustering, Tree, diana, dissimilarities, linkage
-    from covey.kmeans import KMeans
+    from covey.kmeans import KMeans, OnlineKMeans
     from covey.neural import RBM, Autoencoder, DeepBeliefNet
     from covey.storage import load, save
     from covey.tables.reading import read_table
@@ -34,6 +35,7 @@ __all__ = [
     "DivisiveClustering",
     "InputError",
     "KMeans",
+    "OnlineKMeans",
     "Tree",
     "analyze",
     "choose_k",
@@ -45,6 +47,7 @@ __all__ = [
     "plots",
     "read_table",
     "save",
+    "scan",
     "silhouette_samples",
     "silhouette_score",
     "stability",
@@ -61,6 +64,7 @@ _MODULES = {
     "InputError": "errors",
     "KMeans": "kmeans",
     "MCA": "decomposition",
+    "OnlineKMeans": "kmeans",
     "PCA": "decomposition",
     "PCR": "decomposition",
     "RBM": "neural",
@@ -75,6 +79,7 @@ _MODULES = {
     "plots": "plots",
     "read_table": "tables.reading",
     "save": "storage",
+    "scan": "blocks.files",
     "silhouette_samples": "validation",
     "silhouette_score": "validation",
     "stability": "validation",

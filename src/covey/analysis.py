@@ -3,27 +3,30 @@
 import html
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from covey import progress
+from covey.blocks import Stream, streamed
+from covey.blocks.opening import are_paths, open_table
 from covey.compute.rows import Array
 from covey.decomposition.notes import component_names
 from covey.errors import InputError
 from covey.findings.chain import Findings, find_structure
-from covey.findings.model import SegmentModel
+from covey.findings.model import Placement, SegmentModel
 from covey.findings.review import Review
 from covey.findings.settings import Settings
-from covey.report.folder import REPORT, check_folder, write_folder
+from covey.report.folder import REPORT, check_folder, rows_name, write_folder
 from covey.report.terminal import digest
 from covey.tables.choices import Choices
 from covey.tables.frames import as_frame, with_results
-from covey.tables.reading import Reading, read_as
+from covey.tables.reading import Reading
 from covey.tables.sources import STANDARD_INPUT
-from covey.text import as_texts
+from covey.text import as_texts, listed
 from covey.validation.choice import Verdict
 
 _DEFAULTS = [("method", "kmeans"), ("encoding", "auto")]
@@ -34,7 +37,8 @@ class Analysis:
     """The segments of a table. It prints as a short digest, and shows the whole report in a notebook."""
 
     findings: Findings
-    source: Path | None  # the file that was read
+    files: list[Path]  # those that were read
+    title: str  # what the table is called
     command: str  # how to get this result again
 
     @property
@@ -48,8 +52,11 @@ class Analysis:
 
     @property
     def labels(self) -> Array:
-        """The segment of each row. Segment 0 is the largest."""
-        return self.findings.placed.labels
+        """The segment of each row. Segment 0 is the largest. For a table that is read in blocks, it takes a pass."""
+        if (whole := self.findings.whole) is None:
+            return self.findings.placed.labels
+        placer = replace(self.findings.placer, score=None)
+        return np.concatenate(list(whole.stream.each(lambda part: placer(as_frame(part.cells))[1].labels)))
 
     @property
     def model(self) -> SegmentModel:
@@ -57,42 +64,46 @@ class Analysis:
         return self.findings.model
 
     @property
-    def rows(self) -> pl.DataFrame:
-        """The table with each row's `cluster`, `outlier`, `margin` and scores on the first dimensions."""
-        placed = self.findings.placed
-        scores = dict(zip(component_names(placed.scores.shape[1]), placed.scores.T, strict=True))
-        results = {"cluster": self.labels, "outlier": placed.fits_nothing, "margin": placed.margins, **scores}
-        return with_results(self.findings.table, results)
+    def rows(self) -> Any:
+        """The table with each row's `cluster`, `outlier`, `margin` and scores on the first dimensions.
 
-    def assign(self, table: Any) -> pl.DataFrame:
-        """A frame or file of new rows, with each one's `cluster`, `margin` and `fits_nothing`."""
+        It is a Polars frame, or a scan if the table is read in blocks.
+        """
+        if (whole := self.findings.whole) is None:
+            return _with_places(self.findings.table, self.findings.placed)
+        placer = self.findings.placer
+        return whole.stream.then(
+            lambda part: part._replace(cells=_with_places(t := as_frame(part.cells), placer(t)[1]))
+        )
+
+    def assign(self, table: Any) -> Any:
+        """A frame, file or scan of new rows, with each one's `cluster`, `margin` and `fits_nothing`."""
         return self.model.assign(table)
 
     def review(self, table: Any, **reading: Any) -> Review:
         """The rows of `assign`, with their unseen levels and the shifts in the segments' shares."""
         return self.model.review(table, **reading)
 
-    def write(self, folder: str | os.PathLike[str]) -> Path:
-        """Write report.html, rows.csv, summary.json and model.covey, all or none; return the path of the report."""
-        folder = Path(folder)
-        check_folder(folder, self.source)
+    def write(self, folder: str | os.PathLike[str], *, rows: str = "csv") -> Path:
+        """Write report.html, rows.csv, summary.json and model.covey, all or none; return the path of the report.
+
+        With `rows="parquet"`, the rows go to rows.parquet.
+        """
+        folder, rows_file = Path(folder), rows_name(rows)
+        check_folder(folder, self.files)
         with progress.stage("Drawing the report"):
-            page = self._page()
+            page = self._page(rows_file)
         with progress.stage("Writing the files"):
-            write_folder(folder, self.findings, page, self.rows)
+            write_folder(folder, self.findings, page, self.rows if self.findings.whole else [self.rows], rows_file)
         return folder / REPORT
 
-    @property
-    def _title(self) -> str:
-        return "the table" if self.source is None or self.source == STANDARD_INPUT else self.source.name
-
-    def _page(self) -> str:
+    def _page(self, rows_file: str = "rows.csv") -> str:
         from covey.report.page import render  # Matplotlib is slow to load, and labels do not need it
 
-        return render(self.findings, self._title, self.command)
+        return render(self.findings, self.title, self.command, rows_file)
 
     def __repr__(self) -> str:
-        return digest(self.findings, self._title)
+        return digest(self.findings, self.title)
 
     def _repr_html_(self) -> str:
         # A frame keeps the page's styles and the notebook's apart.
@@ -120,6 +131,8 @@ def analyze(
     fill: Mapping[str, float] | None = None,
     encoding: str = "auto",
     random_state: int = 0,
+    stream: bool | None = None,
+    client: Any = None,
     decimal: str | None = None,
     missing: Sequence[str] = (),
     text: Sequence[str] = (),
@@ -130,7 +143,7 @@ def analyze(
 
     Parameters
     ----------
-    table_or_path : the path of a file that `read_table` takes, a pandas or Polars frame, or a 2-D array
+    table_or_path : files as for `scan`, a scan, a pandas, Polars or Dask frame, or a 2-D array
     n_clusters : int or None
         None takes the number of natural groups or, without groups, the best number of stable slices.
     target : column name
@@ -143,6 +156,9 @@ def analyze(
     fill : what a gap means, by column, as in {"claims": 0}
     encoding : "auto", "indicators" or "famd"
     random_state : int
+    stream : bool or None
+        Read the files in blocks and learn from a sample. None does so if the table would not fit in memory.
+    client : as in `scan`
     decimal, missing, text, header, sheet : as in `read_table`. The model reads new files in the same way.
         `missing` applies to frames too.
     """
@@ -167,17 +183,31 @@ def analyze(
         name: value for name, value in (vars(reading) | {"sheet": sheet}).items() if value not in (None, [])
     }
 
-    source = None
-    if isinstance(table_or_path, str | os.PathLike):
-        source = STANDARD_INPUT if Path(table_or_path) == STANDARD_INPUT else Path(table_or_path).absolute()
+    table, files, named_as = table_or_path, list[Path](), list[str]()
+    if are_paths(table):
+        named_as = [
+            Path(path).name or Path.cwd().name for path in (table if isinstance(table, list | tuple) else [table])
+        ]
         with progress.stage("Reading the table"):
-            table_or_path, reading = read_as(table_or_path, reading, sheet)
-    elif for_files := [name for name in read_options if name != "missing"]:
-        raise InputError(f"{for_files[0]} is for reading a file, but the table is already in memory.")
-    findings = find_structure(as_frame(table_or_path), settings, reading)
+            table, reading, files = open_table(table, reading, sheet, stream=stream, client=client)
+    else:
+        for_files = read_options | {"missing": None, "stream": stream, "client": client}
+        for name in (name for name, value in for_files.items() if value is not None):
+            raise InputError(f"{name} is for reading a file, but the table is already in memory or scanned.")
+    if is_stream := isinstance(table := streamed(table), Stream):
+        files = list(table.files)
+    findings = find_structure(table if is_stream else as_frame(table), settings, reading)
 
     given = {"n_clusters": n_clusters, **vars(choices), "target": target, "method": method, "encoding": encoding}
     given = {name: value for name, value in given.items() if value and (name, value) not in _DEFAULTS}
-    arguments = [f"{name}={value!r}" for name, value in (given | read_options | {"random_state": random_state}).items()]
-    table = "table" if source is None else repr(source.name)
-    return Analysis(findings, source, f"covey.analyze({', '.join([table, *arguments])})")
+    given |= read_options | ({"stream": True} if is_stream and named_as else {}) | {"random_state": random_state}
+    source = "table" if not named_as else repr(named_as[0] if len(named_as) == 1 else named_as)
+    command = f"covey.analyze({', '.join([source, *(f'{name}={value!r}' for name, value in given.items())])})"
+    title = "the table" if named_as in ([], [str(STANDARD_INPUT)]) else listed(named_as, 2)
+    return Analysis(findings, [file if file == STANDARD_INPUT else file.absolute() for file in files], title, command)
+
+
+def _with_places(table: pl.DataFrame, placed: Placement) -> pl.DataFrame:
+    scores = dict(zip(component_names(placed.scores.shape[1]), placed.scores.T, strict=True))
+    results = {"cluster": placed.labels, "outlier": placed.fits_nothing, "margin": placed.margins, **scores}
+    return with_results(table, results)

@@ -47,9 +47,20 @@ class RowsError(InputError):
     def __str__(self) -> str:
         return self.naming("row", [str(row) for row in self.rows], " (counting from 0)")
 
+    def moved(self, first: int) -> "RowsError":
+        """For rows that were counted within a part, whose own first row is `first`."""
+        return type(self)(self.problem, [first + row for row in self.rows])
+
     def naming(self, noun: str, names: Sequence[str], remark: str = "") -> str:
         """The message, with the rows put where `problem` has {}."""
         return self.problem.format(f"{noun}{'s' * (len(names) > 1)} {listed(names)}{remark}")
+
+
+class FileRowsError(RowsError):
+    """The same, for users who count rows from 1."""
+
+    def __str__(self) -> str:
+        return self.naming("row", [str(row + 1) for row in self.rows])
 
 
 class MissingExtraError(ImportError):

@@ -1,17 +1,24 @@
 """What every Covey estimator does at its boundary: check parameters and input, and keep column names."""
 
-from collections.abc import Sequence
+import operator
+from collections.abc import Callable, Sequence
+from copy import copy
+from functools import partial, wraps
 from numbers import Integral
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import numpy as np
+import polars as pl
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from covey.blocks import MemoryBlocks
+from covey.blocks import MemoryBlocks, Stream, StreamedBlocks, streamed
+from covey.blocks.stream import is_dask
 from covey.errors import InputError
 from covey.tables.arrays import as_matrix, as_weights
 from covey.text import quoted
+
+Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class HasColumns(Protocol):
@@ -47,7 +54,8 @@ class Estimator(BaseEstimator):
         names = names if are_text else []
         # On a small table scikit-learn's comparison is a third of the work, so it is left the differences to report.
         if names != list(getattr(self, "feature_names_in_", ())) or table.n_columns != self.n_features_in_:
-            validate_data(self, X if are_text else np.empty((0, table.n_columns)), reset=False, skip_check_array=True)
+            empty = pl.DataFrame(schema=names) if are_text else np.empty((0, table.n_columns))
+            validate_data(self, empty, reset=False, skip_check_array=True)
 
     def _column_names(self) -> list[str]:
         return column_names(self, self.n_features_in_)
@@ -73,6 +81,42 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         tags = super().__sklearn_tags__()
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
+
+
+def blocks_of(X: Any, sample_weight: Any, width: int, n_jobs: int | None) -> MemoryBlocks | StreamedBlocks:
+    """For work that can take a scan or a Dask collection as it comes."""
+    if isinstance(stream := streamed(X), Stream):
+        return StreamedBlocks(stream, sample_weight, width=width, n_jobs=n_jobs)
+    matrix, names = as_matrix(X)
+    return MemoryBlocks(matrix, as_weights(sample_weight, len(matrix)), names=names, width=width, n_jobs=n_jobs)
+
+
+def row_by_row(method: Method) -> Method:
+    """Marks a method that gives one result for each row of X. For a scan or a Dask collection it is lazy."""
+
+    @wraps(method)
+    def lazily_if_streamed(self: Any, X: Any, *arguments: Any, **options: Any) -> Any:
+        if not (isinstance(X, Stream) or is_dask(X)):
+            return method(self, X, *arguments, **options)
+        check_is_fitted(self)
+        frozen = copy(self)  # a later fit must not change the result
+        for by_row in "labels_", "_rows":  # or they would be sent to every worker
+            vars(frozen).pop(by_row, None)
+        frozen._sklearn_output_config = {"transform": "default"}
+        return streamed(X).lazily(partial(_call, frozen, method.__name__, arguments, options))
+
+    return lazily_if_streamed  # type: ignore[return-value]
+
+
+def _call(model: Any, name: str, arguments: tuple[Any, ...], options: dict[str, Any], cells: Any) -> Any:
+    return getattr(model, name)(cells, *arguments, **options)
+
+
+def mean_of(values: Any) -> float:
+    """Of the result of such a method."""
+    if isinstance(values, Stream):
+        return float(values.reduce(lambda part: part.cells.sum(dtype=np.float64), operator.add) / len(values))
+    return float(values.mean(dtype=np.float64))
 
 
 def column_names(model: Any, n_columns: int) -> list[str]:

@@ -13,7 +13,8 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 import covey
 from covey import RBM, Autoencoder, DeepBeliefNet, InputError, progress
-from covey.neural.training import Examples, Plan, State, train
+from covey.neural.examples import Examples
+from covey.neural.training import Plan, State, train
 
 CHANCE = np.random.default_rng(0)
 X = CHANCE.normal(size=(101, 2)) @ CHANCE.normal(size=(2, 5)) + CHANCE.normal(size=(101, 5)) * 0.3

@@ -27,6 +27,7 @@ from covey import (
     DeepBeliefNet,
     DivisiveClustering,
     KMeans,
+    OnlineKMeans,
     Tree,
 )
 from covey.storage import VERSION
@@ -61,9 +62,11 @@ EXAMPLES = {
     "mca": lambda: (MCA().fit(LEVELS), LEVELS),
     "famd": lambda: (FAMD(3).fit(MIXED), MIXED),
     "kmeans": lambda: (KMeans(3, init=ROWS[:3]).fit(FRAME), FRAME),
+    "online_kmeans": lambda: (OnlineKMeans(3, batch_size=4).fit(FRAME), FRAME),
     "tree": lambda: (Tree(covey.linkage(ROWS, "centroid"), names=FRAME.index), None),
     "agglomerative": lambda: (AgglomerativeClustering(3).fit(FRAME, sample_weight=WEIGHTS), FRAME),
     "agglomerative_gower": lambda: (AgglomerativeClustering(3, linkage="average", metric="gower").fit(MIXED), MIXED),
+    "agglomerative_approximate": lambda: (AgglomerativeClustering(3, n_micro_clusters=8).fit(FRAME), FRAME),
     "divisive": lambda: (DivisiveClustering(3, metric="correlation").fit(ROWS), ROWS),
     "divisive_precomputed": lambda: (DivisiveClustering(3, metric="precomputed").fit(SQUARE), SQUARE),
     "gap_statistic": lambda: (covey.gap_statistic(ROWS, max_clusters=3, n_references=4), None),

@@ -2,5 +2,7 @@
 
 from covey.blocks.memory import MemoryBlocks
 from covey.blocks.source import Block, Blocks
+from covey.blocks.stream import Stream, streamed
+from covey.blocks.streamed_blocks import StreamedBlocks
 
-__all__ = ["Block", "Blocks", "MemoryBlocks"]
+__all__ = ["Block", "Blocks", "MemoryBlocks", "Stream", "StreamedBlocks", "streamed"]

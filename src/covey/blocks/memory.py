@@ -10,6 +10,7 @@ from covey import progress
 from covey.blocks.source import Block, Blocks, Part
 from covey.compute.pool import reduce_in_order, thread_count
 from covey.compute.rows import Array, as_rows
+from covey.tables.arrays import bad_cell
 
 # Work is counted in multiply-adds, of which a core does about 10¹¹ a second.
 _LEAST_WORK = 2e7  # less is not worth waking a thread for
@@ -24,7 +25,7 @@ class MemoryBlocks(Blocks):
     """Two hints set the size of the blocks.
 
     `width` is how many centres or axes each row meets. `summary_lines` is how many rows a block's summary
-    weighs as much as, if not `width`.
+    weighs as much as, if not `width`. `first` is the place of the first row in a longer table.
     """
 
     def __init__(
@@ -36,12 +37,13 @@ class MemoryBlocks(Blocks):
         width: int = 1,
         summary_lines: int | None = None,
         n_jobs: int | None = None,
+        first: int = 0,
     ) -> None:
         self.matrix, self.names, self.dtype = matrix, names, matrix.dtype
         self.n_rows, self.n_columns = matrix.shape
         self.n_counted = self.n_rows if weights is None else int(np.count_nonzero(weights))
         self.weights = np.broadcast_to(1.0, self.n_rows) if weights is None else weights
-        self.n_threads = thread_count(n_jobs)
+        self.n_jobs, self.n_threads = n_jobs, thread_count(n_jobs)
 
         count = _block_count(matrix, width, summary_lines or width)
         edges = [self.n_rows * index // count for index in range(count + 1)]
@@ -51,7 +53,8 @@ class MemoryBlocks(Blocks):
         for start, stop in itertools.pairwise(edges):
             part, size = matrix[start:stop], stop - start
             part_weights = ones[:size] if weights is None else weights[start:stop]
-            self._blocks.append(Block(slice(start, stop), part, as_rows(part), part_weights, every_row[:size]))
+            span = slice(first + start, first + stop)
+            self._blocks.append(Block(span, part, as_rows(part), part_weights, every_row[:size]))
 
     def reduce(self, summarise: Callable[[Block], Part], merge: Callable[[Part, Part], Part]) -> Part:
         numbers = itertools.count(2)
@@ -64,6 +67,13 @@ class MemoryBlocks(Blocks):
 
     def take(self, rows: Array) -> Array:
         return self.matrix[rows]
+
+    def require_finite_cells(self) -> None:
+        for block in self._blocks:
+            if (is_bad := ~np.isfinite(block.matrix)).any():
+                row, column = divmod(int(is_bad.argmax()), self.n_columns)
+                name = column if self.names is None else self.names[column]
+                raise bad_cell(block.matrix[row, column], name, block.span.start + row)
 
 
 def _block_count(matrix: Array, width: int, summary_lines: int) -> int:

@@ -8,7 +8,6 @@ import numpy as np
 
 from covey.compute.rows import Array, Rows
 from covey.errors import InputError
-from covey.tables.arrays import describe_bad_cell
 
 Part = TypeVar("Part")
 
@@ -34,14 +33,22 @@ class Blocks(ABC):
     n_counted: int  # rows whose weight is not zero
     dtype: np.dtype[Any]
     names: Sequence[str] | None
+    n_jobs: int | None
 
     @abstractmethod
     def reduce(self, summarise: Callable[[Block], Part], merge: Callable[[Part, Part], Part]) -> Part:
-        """Summarise every block and merge the summaries from first to last. `merge` may reuse its left operand."""
+        """Summarise every block and merge the summaries from first to last. `merge` may reuse its left operand.
+
+        Both functions may be sent to another machine, with all that they refer to.
+        """
 
     @abstractmethod
     def take(self, rows: Array) -> Array:
         """A copy of the given rows."""
+
+    @abstractmethod
+    def require_finite_cells(self) -> None:
+        """Name a cell that is NaN or infinite, if there is one."""
 
     def map(self, work: Callable[[Block], object]) -> None:
         """Call `work` on every block, for what it writes at the block's span."""
@@ -51,8 +58,8 @@ class Blocks(ABC):
         """Name the cell that made `result` NaN or infinite. Checking results, not cells, saves a pass."""
         if np.isfinite(result).all():
             return
-        message = self.reduce(self._first_bad_cell, lambda left, right: left or right)
-        raise InputError(message or TOO_LARGE_TO_SQUARE)
+        self.require_finite_cells()
+        raise InputError(TOO_LARGE_TO_SQUARE)
 
     def require_measurable(self, sum_of_squares: float) -> None:
         """Refuse a table whose `sum_of_squares` is next to nothing only because the squares underflow."""
@@ -60,11 +67,3 @@ class Blocks(ABC):
             first = self.take(np.zeros(1, np.intp))
             if 0 < self.reduce(lambda block: float(np.abs(block.matrix - first).max()), max) < _TINY:
                 raise InputError("The values are too small to square; multiply the table by a constant.")
-
-    def _first_bad_cell(self, block: Block) -> str:
-        bad = ~np.isfinite(block.matrix)
-        if not bad.any():
-            return ""
-        row, column = divmod(int(bad.argmax()), self.n_columns)
-        name = column if self.names is None else self.names[column]
-        return describe_bad_cell(block.matrix[row, column], name, block.span.start + row)

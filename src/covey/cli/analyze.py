@@ -1,6 +1,8 @@
 """`covey analyze`"""
 
 import dataclasses
+import os
+import re
 import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -22,7 +24,7 @@ def _columns(description: str, *names: str) -> Any:
 
 
 def analyze(
-    table: options.Table,
+    tables: options.Tables,
     output: Annotated[
         Path | None,
         Option("--output", "-o", metavar="FOLDER", help="Where to write. Default: NAME-covey for NAME.csv."),
@@ -49,6 +51,10 @@ def analyze(
         Literal["auto", "indicators", "famd"] | None, Option(help="How columns are weighed. Default: auto.")
     ] = None,
     seed: options.Seed = 0,
+    rows: Annotated[Literal["csv", "parquet"], Option(help="The format of the rows that are written.")] = "csv",
+    stream: options.Stream = None,
+    scheduler: options.Scheduler = None,
+    workers: options.Workers = None,
     decimal: options.Decimal = None,
     missing: options.Missing = None,
     text: options.Text = None,
@@ -83,15 +89,27 @@ def analyze(
     given = {name: value for name, value in arguments.items() if value is not None}
     with showing_progress():
         from covey import analysis
+        from covey.cli.workers import client_for
         from covey.report.folder import check_folder
+        from covey.tables.large.listing import list_files
 
-        folder = output or Path(f"{'table' if str(table) == '-' else table.stem}-covey")
-        check_folder(folder, table)
+        folder = output or Path(f"{_stem(tables)}-covey")
+        check_folder(folder, list_files(tables))
         parsed: dict[str, Any] = {**given, "fill": dict(map(_filling, fill or ()))}
-        result = analysis.analyze(table, **parsed)
-        result = dataclasses.replace(result, command=_command(table, given))
-        report = result.write(folder)
+        with client_for(scheduler, workers) as client:
+            result = analysis.analyze(tables, **parsed, stream=stream, client=client)
+            # Figures from a sample differ from those of all rows, so the command must not leave the choice open.
+            given |= {"stream": True} if result.findings.whole else {} if stream is None else {"stream": False}
+            report = dataclasses.replace(result, command=_command(tables, given)).write(folder, rows=rows)
     print(f"{result!r}\n\nReport: {printable(str(report))}")
+
+
+def _stem(tables: list[Path]) -> str:
+    """What the files' names share, as far as any pattern: "sales" for sales-*.csv, and for sales-1.csv sales-2.csv."""
+    if len(tables) == 1 and tables[0].exists():
+        return tables[0].resolve().name if tables[0].is_dir() else tables[0].stem
+    shared = os.path.commonprefix([re.split(r"[*?[]", table.stem)[0] for table in tables])  # noqa: RUF071
+    return shared.rstrip("-_. ") or "table"
 
 
 def _filling(text: str) -> tuple[str, float]:
@@ -102,9 +120,9 @@ def _filling(text: str) -> tuple[str, float]:
         raise InputError(f"--fill takes a column and a number, as in claims=0, not {text!r}.") from None
 
 
-def _command(table: Path, given: dict[str, Any]) -> str:
+def _command(tables: list[Path], given: dict[str, Any]) -> str:
     # Only the file's name: a report that is passed on should not show the folders of its author.
-    words = ["covey", "analyze", table.name]
+    words = ["covey", "analyze", *(table.name or "." for table in tables)]
     for name, value in given.items():
         if isinstance(value, bool):
             words.append(option_name(name if value else f"no_{name}"))

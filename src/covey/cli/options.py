@@ -13,6 +13,19 @@ _MOST_FOR_STEPS = 60
 TABLE_HELP = "A CSV, TSV, Excel or Parquet file, or - for standard input."
 
 Table = Annotated[Path, Argument(metavar="TABLE", help=TABLE_HELP)]
+Tables = Annotated[
+    list[Path],
+    Argument(
+        metavar="TABLE...",
+        help="CSV, TSV, Excel, Parquet or .npy files; a folder; a pattern; or - for standard input.",
+    ),
+]
+Stream = Annotated[
+    bool | None,
+    Option("--stream/--no-stream", help="Read the table in blocks. Default: if it would not fit in memory."),
+]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Have the workers of this Dask scheduler read it.")]
+Workers = Annotated[int | None, Option(min=1, metavar="N", help="Have N new processes on this machine read it.")]
 Ignore = Annotated[list[str] | None, Option(metavar="COLUMN", help="Leave a column out. Repeatable.")]
 Seed = Annotated[int, Option(min=0, metavar="N", help="Seed of the random starts.")]
 

@@ -24,6 +24,7 @@ def check_outputs(
     other: Path | None = None,
     *,
     model: Path | None = None,
+    row_formats: Sequence[str] = (".csv",),
 ) -> None:
     """Refuse a bad output path before the work, not after it. `table` and `model` are read; `other` has any name."""
     paths = [path for path in (rows, *pictures, other) if path is not None]
@@ -31,7 +32,7 @@ def check_outputs(
         require_other_file(path, table)
         if model is not None and is_read_from(path, model):
             raise InputError(f"{path} is the model being read; write the result somewhere else.")
-        allowed = (".csv",) if path is rows else _PICTURE_FORMATS
+        allowed = row_formats if path is rows else _PICTURE_FORMATS
         if path is not other and path.suffix.lower() not in allowed:
             raise InputError(f"Cannot write {path}: its name must end in {' or '.join(allowed)}.")
     if len(set(map(writable_path, paths))) < len(paths):

@@ -28,6 +28,9 @@ def tree(
     divisive: Annotated[bool, Option("--divisive", help="Split from the top, by DIANA.")] = False,
     bisect: Annotated[bool, Option("--bisect", help="Split from the top by k-means; for large tables.")] = False,
     columns: Annotated[bool, Option("--columns", help="Cluster the columns, not the rows.")] = False,
+    micro_clusters: Annotated[
+        int | None, Option(min=2, metavar="N", help="Compress the rows to N centres first; the tree is approximate.")
+    ] = None,
     scale: options.Scale = False,
     components: Annotated[
         float | None, Option(metavar="N", help="Cluster the scores of N principal components, or of a share: 0.9.")
@@ -67,6 +70,17 @@ def tree(
         {"--metric precomputed": metric == "precomputed", "--weights": weights},
         {"--metric gower": metric == "gower", "--heatmap": heatmap},
         {"--steps": steps, "--json": json},
+        *(
+            {"--micro-clusters": micro_clusters, name: given}
+            for name, given in {
+                "--divisive": divisive,
+                "--bisect": bisect,
+                "--columns": columns,
+                "--heatmap": heatmap,
+                "--steps": steps,
+                f"--metric {metric}": metric != "euclidean",
+            }.items()
+        ),
     )
     with showing_progress():
         import covey
@@ -93,7 +107,9 @@ def tree(
                 model = covey.DivisiveClustering(1, method="kmeans" if bisect else "diana", metric=metric)
             else:
                 linkage = linkage or ("ward" if metric == "euclidean" else "average")
-                model = covey.AgglomerativeClustering(1, linkage=linkage, metric=metric)
+                model = covey.AgglomerativeClustering(
+                    1, linkage=linkage, metric=metric, n_micro_clusters=micro_clusters
+                )
             result = grow(leaves, model, clusters, height)
         with progress.stage("Writing the files"):
             write_tree(result, output, dendrogram, heatmap, newick, max_leaves)

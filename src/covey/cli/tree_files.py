@@ -21,16 +21,15 @@ def write_tree(
 ) -> None:
     """`most` is the number of leaves that the dendrogram may have."""
     leaves, tree, labels = result.leaves, result.model.tree_, result.model.labels_
+    names = None if tree.is_approximate or not (dendrogram or newick) else leaves.names
     if dendrogram:
-        draw = partial(
-            covey.plots.dendrogram, tree, names=leaves.names, max_leaves=most, noun=leaves.noun, **result.cut
-        )
+        draw = partial(covey.plots.dendrogram, tree, names=names, max_leaves=most, noun=leaves.noun, **result.cut)
         save_picture(draw, dendrogram, width=max(8, min(most, tree.n_leaves) / _LEAVES_PER_INCH))
     if heatmap:
         save_picture(partial(_draw_heatmap, result), heatmap)
     if newick:
         with replacing(newick) as temporary:
-            temporary.write_text(tree.newick(leaves.names) + "\n", "utf-8")
+            temporary.write_text(tree.newick(names) + "\n", "utf-8")
     if rows and leaves.by_column:
         write_csv(pl.DataFrame({"column": leaves.names, "cluster": labels}), rows)
     elif rows:

@@ -33,7 +33,16 @@ def print_tree(result: TreeResult, *, as_json: bool, with_steps: bool) -> None:
         labels = model.labels_ if leaves.by_column else leaves.chosen.spread(model.labels_).to_list()
         cut = {"n_clusters": model.n_clusters_, "labels": labels}
         whole = {"linkage_matrix": tree.linkage_matrix, "leaf_order": tree.leaf_order, "inversions": tree.inversions}
-        print_json(leaves.chosen, summary, model, (), **whole, **figures, **(cut if result.cut else dict.fromkeys(cut)))
+        print_json(
+            leaves.chosen,
+            summary,
+            model,
+            (),
+            approximate=tree.is_approximate,
+            **whole,
+            **figures,
+            **(cut if result.cut else dict.fromkeys(cut)),
+        )
         return
 
     if with_steps:
@@ -43,7 +52,7 @@ def print_tree(result: TreeResult, *, as_json: bool, with_steps: bool) -> None:
     if result.cut and not (leaves.by_column or leaves.is_square) and model.n_clusters_ <= _MOST_PROFILED:
         tables["means"] = _means(leaves.chosen.cells, model.labels_, leaves.chosen.weights)
     summary = dataclasses.replace(summary, headline=" ".join([summary.headline, *said]), tables=tables)
-    print_summary(leaves.chosen, summary, _members(result) if result.cut and tree.n_leaves <= _MOST_LISTED else ())
+    print_summary(leaves.chosen, summary, _members(result) if result.cut and len(leaves.X) <= _MOST_LISTED else ())
 
 
 def _members(result: TreeResult) -> list[str]:

@@ -37,5 +37,6 @@ def grow(
         cut = {"n_clusters": n_clusters, "height": height}
         with warnings.catch_warnings(action="ignore"):  # the summary has the same note
             model = model.recut(len(tree.cut_nodes(n_clusters, height=height)))
-    correlation = tree.cophenetic_correlation(leaves.X) if tree.n_leaves <= MOST_FOR_EXTRAS else float("nan")
+    has_pairs = tree.n_leaves <= MOST_FOR_EXTRAS and not tree.is_approximate
+    correlation = tree.cophenetic_correlation(leaves.X) if has_pairs else float("nan")
     return TreeResult(leaves, model, cut, correlation)

@@ -23,6 +23,8 @@ _INLINE_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
 def kernel(function: Function) -> Function:
     """A compiled loop that Python calls. It compiles on first use, releases the GIL and is cached on disk."""
     dispatcher = njit(**_OPTIONS)(function)
+    # Pickled by name. Numba would send its code, for each worker to compile without the cache.
+    dispatcher.__reduce_ex__ = lambda _: function.__qualname__
     with contextlib.suppress(RuntimeError):  # Numba's word for "no folder is writable"
         dispatcher._cache = _KernelCache(function)
     return dispatcher

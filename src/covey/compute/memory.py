@@ -1,6 +1,7 @@
 """Arrays that may be too large for the machine, and arrays that start on a cache line."""
 
 import math
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -11,11 +12,18 @@ from covey.errors import TooLargeError
 
 CACHE_LINE = 64
 NO_MEMORY = np.empty(0)  # stands in for working memory until a thread gets its own
+_CONTAINER_LIMITS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
 _NEVER_REFUSED = 2**24  # bytes; asking the system takes longer than filling less
 
 
 def free_bytes() -> int:
-    return int(psutil.virtual_memory().available)
+    """In a container, the system's figure is that of the host."""
+    limits = [
+        int(text) for path in _CONTAINER_LIMITS if path.is_file() and (text := path.read_text().strip()).isdecimal()
+    ]
+    return min(
+        [psutil.virtual_memory().available, *(max(0, limit - psutil.Process().memory_info().rss) for limit in limits)]
+    )
 
 
 def aligned(size: int, dtype: DTypeLike = np.float64) -> Array:

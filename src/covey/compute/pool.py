@@ -29,6 +29,7 @@ class _Shared:
 
 
 _shared = _Shared()
+_is_guest = contextvars.ContextVar("is_guest", default=False)
 
 
 def _start_afresh() -> None:
@@ -45,6 +46,8 @@ def thread_count(n_jobs: int | None) -> int:
     """`n_jobs` if positive; else the CPUs that this process may use, at most OMP_NUM_THREADS. −2 spares one."""
     if n_jobs is not None and not (isinstance(n_jobs, Integral) and n_jobs != 0):
         raise InputError(f"n_jobs must be a number of threads, or -1 or None for all, not {n_jobs!r}.")
+    if _is_guest.get():
+        return 1
     if n_jobs is not None and n_jobs > 0:
         return n_jobs
     available = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
@@ -142,3 +145,14 @@ def single_threaded_blas() -> Iterator[None]:
             shared.blas_holders -= 1
             if shared.blas_holders == 0:
                 shared.blas_limit.close()
+
+
+@contextmanager
+def on_one_thread() -> Iterator[None]:
+    """For work inside another scheduler's task, whatever `n_jobs` says."""
+    token = _is_guest.set(True)
+    try:
+        with single_threaded_blas():
+            yield
+    finally:
+        _is_guest.reset(token)

@@ -77,13 +77,18 @@ def _place_targets(points: Array, origin: Array, factors: Array, norms: Array) -
             longest = max(longest, abs(points[point, column] - origin[column]))
     scale = unit_scale(longest)
     for point in range(len(points)):
-        norm = 0.0
-        for column in range(points.shape[1]):
-            coordinate = (points[point, column] - origin[column]) * scale
-            factors[point, column] = -2 * coordinate
-            norm += coordinate * coordinate
-        norms[point] = norm
+        place_target(points, point, origin, scale, factors, norms)
     return scale
+
+
+@inline
+def place_target(points: Array, point: int, origin: Array, scale: float, factors: Array, norms: Array) -> None:
+    norm = 0.0
+    for column in range(points.shape[1]):
+        coordinate = (points[point, column] - origin[column]) * scale
+        factors[point, column] = -2 * coordinate
+        norm += coordinate * coordinate
+    norms[point] = norm
 
 
 def new_tile(targets: Targets) -> Tile:

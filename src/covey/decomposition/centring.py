@@ -73,19 +73,20 @@ class Columns(NamedTuple):
 
 def columns_of(blocks: Blocks, precision: float | Array) -> Columns:
     def summarise(block: Block) -> Columns:
-        mean, squares = block_mean(block)[0], np.zeros(blocks.n_columns)
+        mean, squares = block_mean(block)[0], np.zeros(block.rows.n_columns)
         _add_squares(block.rows, block.weights, mean, squares)
         return Columns(mean, squares, int(np.count_nonzero(block.weights)), precision)
 
-    def merge(left: Columns, right: Columns) -> Columns:
-        squares = left.squares + right.squares + left.mean.gap_to(right.mean) ** 2
-        return Columns(merge_means(left.mean, right.mean), squares, left.n_counted + right.n_counted, precision)
-
     with np.errstate(invalid="ignore", over="ignore"):
-        columns = blocks.reduce(summarise, merge)
+        columns = blocks.reduce(summarise, merge_columns)
         blocks.require_finite(total := columns.squares.sum())
     blocks.require_measurable(total)
     return columns
+
+
+def merge_columns(left: Columns, right: Columns) -> Columns:
+    squares = left.squares + right.squares + left.mean.gap_to(right.mean) ** 2
+    return Columns(merge_means(left.mean, right.mean), squares, left.n_counted + right.n_counted, left.precision)
 
 
 def block_mean(block: Block) -> tuple[Mean, Array]:

@@ -8,10 +8,10 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from scipy.sparse import issparse
 
+from covey.blocks import Stream, streamed
 from covey.compute.pool import run_all, thread_count
 from covey.compute.rows import Array
 from covey.compute.sparse import SparseRows
-from covey.decomposition.filling import mean_filled
 from covey.decomposition.sparse import SparseTable
 from covey.errors import InputError
 from covey.tables.arrays import as_matrix
@@ -25,6 +25,7 @@ class MixedCells(NamedTuple):
 
     @classmethod
     def of(cls, X: Any, n_jobs: int | None) -> Self:
+        X = stream.collect() if isinstance(stream := streamed(X), Stream) else X
         is_frame = nw.dependencies.is_into_dataframe(X)
         if issparse(X) or (isinstance(X, np.ndarray) and X.dtype.kind in "iufc"):
             X = as_matrix(X)[0]  # for its refusals
@@ -54,20 +55,14 @@ class Coding:
     means: Array
     levels: dict[int, list[Level]]  # by place, for each column that has more than one
 
-    @classmethod
-    def of(cls, cells: MixedCells, weights: Array | None) -> Self:
-        numeric = [place for place, column in enumerate(cells.columns) if isinstance(column, Numbers)]
-        others = {place: column for place, column in enumerate(cells.columns) if isinstance(column, Categories)}
-        for column in others.values():
-            column.refuse_numbers()
-        present = run_all(lambda column: column.present(weights), list(others.values()), cells.n_threads)
-        levels = {place: levels for place, levels in zip(others, present, strict=True) if len(levels) > 1}
-        return cls(numeric, np.array([_mean(cells.columns[place], weights) for place in numeric]), levels)
-
     @property
     def firsts(self) -> list[int]:
         """Where each categorical column's indicators start, and where the last ones end."""
         return np.cumsum([len(self.numeric), *map(len, self.levels.values())]).tolist()
+
+    def without_rows(self, n_jobs: int | None) -> SparseTable:
+        rows, n_numeric = SparseRows.marking(np.empty((0, 0), np.int32), self.firsts[-1]), len(self.numeric)
+        return SparseTable(rows, np.empty((0, n_numeric)), np.arange(n_numeric), n_jobs=n_jobs)
 
     def table(self, cells: MixedCells, weights: Array | None, n_jobs: int | None) -> SparseTable:
         """A level that the fit did not see matches none, and is counted in a warning."""
@@ -89,10 +84,6 @@ class Coding:
         rows = SparseRows.marking(_side_by_side(codes, cells.n_rows), firsts[-1])
         names = [cells.columns[place].name for place in self.numeric]
         return SparseTable(rows, numbers.T, np.arange(len(numbers)), weights, dense_names=names, n_jobs=n_jobs)
-
-
-def _mean(column: Numbers | Categories, weights: Array | None) -> float:
-    return float(mean_filled(_numbers(column)[:, None], weights, [column.name])[1][0])
 
 
 def _numbers(column: Numbers | Categories) -> Array:

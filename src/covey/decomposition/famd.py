@@ -11,8 +11,9 @@ from covey.decomposition import notes
 from covey.decomposition.coding import Coding, MixedCells
 from covey.decomposition.mixed import MixedAnalysis
 from covey.decomposition.solvers import Decomposition
-from covey.decomposition.sparse import SparseTable
+from covey.decomposition.sparse import covariance_norms
 from covey.decomposition.standardising import ratio
+from covey.decomposition.table import Table
 from covey.summary import Summary
 from covey.text import counted
 
@@ -82,12 +83,12 @@ class FAMD(MixedAnalysis):
     def _category_coordinates(self) -> Array:
         return self.components_.T[self._indicators] * self.eigenvalues_ / np.sqrt(self._shares)[:, None]
 
-    def _category_cos2(self, table: SparseTable, result: Decomposition) -> Array:
+    def _category_cos2(self, table: Table, result: Decomposition) -> Array:
         # A category's centre is its line of the covariance matrix over the root of its share.
         factors = result.columns.centring.factors
         with single_threaded_blas():
             if result.moments is None:
-                norms = table.covariance_norms(result.columns.centring)
+                norms = covariance_norms(table, result.columns.centring)
             else:
                 norms = np.square(result.moments.scatter) @ factors**2 * factors**2
         return ratio(np.square(self.category_coordinates_), (norms[self._indicators] / self._shares)[:, None])

@@ -1,13 +1,18 @@
 """From an estimator's X and parameters to a table and a count of components."""
 
+from functools import partial
 from numbers import Integral, Real
 from typing import Any
 
 from scipy.sparse import issparse
 
+from covey.blocks import Stream, streamed
+from covey.blocks.pieces import Part
+from covey.blocks.streamed_blocks import count_weighted, weighted, weights_of
 from covey.compute.rows import Array
 from covey.decomposition.dense import DenseTable
 from covey.decomposition.sparse import SparseTable
+from covey.decomposition.streamed import StreamedTable
 from covey.decomposition.table import Table
 from covey.errors import InputError, TooManyComponentsError
 from covey.tables.arrays import as_csr, as_matrix, as_weights, rounding_units
@@ -25,7 +30,16 @@ def dense_table(X: Any, sample_weight: Any, n_jobs: int | None) -> DenseTable:
     )
 
 
+def table_of_part(specimen: DenseTable, part: Part) -> DenseTable:
+    return specimen.with_rows(as_matrix(part.cells)[0].astype(specimen.dtype, copy=False), weights_of(part))
+
+
 def numeric_table(X: Any, sample_weight: Any, n_jobs: int | None, is_far: Array | None = None) -> Table:
+    if isinstance(stream := streamed(X), Stream):
+        stream = weighted(stream, sample_weight)
+        specimen = dense_table(stream.specimen, None, n_jobs)
+        n_counted = len(stream) if sample_weight is None else count_weighted(stream)
+        return StreamedTable(stream, specimen, partial(table_of_part, specimen), n_counted)
     if not issparse(X):
         return dense_table(X, sample_weight, n_jobs)
     csr = as_csr(X)

@@ -9,7 +9,7 @@ from covey.compute.rows import Array
 from covey.decomposition.coding import Coding, MixedCells
 from covey.decomposition.mixed import MixedAnalysis
 from covey.decomposition.solvers import Decomposition
-from covey.decomposition.sparse import SparseTable
+from covey.decomposition.table import Table
 from covey.errors import InputError
 from covey.summary import Summary
 from covey.tables.categories import Numbers
@@ -73,5 +73,5 @@ class MCA(MixedAnalysis):
     def _category_coordinates(self) -> Array:
         return self._principal_coordinates(self.components_.T[self._indicators])
 
-    def _category_cos2(self, table: SparseTable, result: Decomposition) -> Array:
+    def _category_cos2(self, table: Table, result: Decomposition) -> Array:
         return np.square(self._correlations()[self._indicators])

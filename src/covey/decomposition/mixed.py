@@ -1,23 +1,29 @@
 """Behind MCA and FAMD: one analysis of numbers and indicators, in which the two differ by a scale."""
 
 from abc import abstractmethod
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
 
+from covey.blocks import Stream, streamed
+from covey.blocks.pieces import Part
+from covey.blocks.streamed_blocks import weighted, weights_of
 from covey.compute.rows import Array
 from covey.decomposition import notes
 from covey.decomposition.centring import Columns
 from covey.decomposition.coding import Coding, MixedCells
 from covey.decomposition.correspondence import Correspondence
 from covey.decomposition.inputs import require_two_rows, wanted_components
+from covey.decomposition.inventory import Inventory
 from covey.decomposition.solvers import Decomposition, Request
 from covey.decomposition.sparse import SparseTable
 from covey.decomposition.standardising import deviations
+from covey.decomposition.streamed import StreamedTable
 from covey.decomposition.table import Table
 from covey.errors import InputError, TooLargeError
 from covey.summary import LabelledTable
-from covey.tables.arrays import as_weights
+from covey.tables.arrays import NO_WEIGHT, as_weights
 from covey.tables.categories import level_name
 from covey.text import counted, distinct, quoted
 
@@ -32,8 +38,10 @@ class MixedAnalysis(Correspondence):
         self._fit(X, sample_weight)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
         cells, table = self._fit(X, sample_weight)
+        if isinstance(cells, Stream):
+            return self.transform(cells)
         return self._scores(table if sample_weight is None else self._coded(cells))
 
     def __sklearn_tags__(self) -> Any:
@@ -52,31 +60,47 @@ class MixedAnalysis(Correspondence):
     def _category_coordinates(self) -> Array: ...
 
     @abstractmethod
-    def _category_cos2(self, table: SparseTable, result: Decomposition) -> Array: ...
+    def _category_cos2(self, table: Table, result: Decomposition) -> Array: ...
 
     def _check(self, cells: MixedCells) -> None:
         """Refuse columns that the method does not take."""
 
-    def _fit(self, X: Any, sample_weight: Any) -> tuple[MixedCells, SparseTable]:
-        cells = self._cells(X)
-        self._check(cells)
-        weights = as_weights(sample_weight, cells.n_rows)
-        n_rows = cells.n_rows if weights is None else int(np.count_nonzero(weights))
-        require_two_rows(type(self).__name__, n_rows)
-        coding = Coding.of(cells, weights)
-        request, table = self._request(cells, coding, n_rows), coding.table(cells, weights, self.n_jobs)
+    def _fit(self, X: Any, sample_weight: Any) -> tuple[MixedCells | Stream, Table]:
+        """The rows, without a column of weights, and their table."""
+        if isinstance(stream := streamed(X), Stream):
+            stream, reader = weighted(stream, sample_weight), type(self)(n_jobs=self.n_jobs)
+            cells, inventory = self._cells(stream.specimen), stream.reduce(reader._inventory_of, Inventory.merged)
+        else:
+            self._check(cells := self._cells(X))
+            inventory = Inventory.of(cells, weights := as_weights(sample_weight, cells.n_rows))
+        if not inventory.n_counted:
+            raise InputError(NO_WEIGHT)
+        require_two_rows(type(self).__name__, inventory.n_counted)
+        coding = inventory.coding()
+        request = self._request(cells, coding, inventory.n_counted)
+        rows: MixedCells | Stream
+        if isinstance(stream, Stream):
+            rows, tabulate = stream.without_fields(), partial(reader._table_of, coding)
+            table: Table = StreamedTable(stream, coding.without_rows(self.n_jobs), tabulate, inventory.n_counted)
+        else:
+            rows, table = cells, coding.table(cells, weights, self.n_jobs)
         result = self._decompose(table, request)
         if not result.columns.spreads.any():
             raise InputError(_NOTHING_VARIES)
         self._check_columns(X, cells, reset=True)
 
         self._publish(result, coding)
-        self.n_samples_, self.category_cos2_, names = n_rows, self._category_cos2(table, result), self._column_names()
-        self._n_missing = {
-            names[place]: int(np.count_nonzero(np.isnan(cells.columns[place][1]) * table.weights))
-            for place in coding.numeric
-        }
-        return cells, table
+        self.n_samples_, self.category_cos2_ = inventory.n_counted, self._category_cos2(table, result)
+        names = self._column_names()
+        self._n_missing = {names[place]: inventory.columns[place].n_missing for place in coding.numeric}
+        return rows, table
+
+    def _inventory_of(self, part: Part) -> Inventory:
+        self._check(cells := self._cells(part.cells))
+        return Inventory.of(cells, weights_of(part))
+
+    def _table_of(self, coding: Coding, part: Part) -> SparseTable:
+        return coding.table(self._cells(part.cells), weights_of(part), self.n_jobs)
 
     def _publish(self, result: Decomposition, coding: Coding) -> None:
         """The attributes that need no cells."""

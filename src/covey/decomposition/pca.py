@@ -23,9 +23,10 @@ from covey.decomposition.moments import Moments
 from covey.decomposition.pca_results import NO_SAMPLE_SIZE, PcaResults
 from covey.decomposition.solvers import Decomposition, Request, decompose, decompose_moments
 from covey.decomposition.standardising import sample_scaling
+from covey.decomposition.streamed import StreamedTable
 from covey.decomposition.table import Table
 from covey.errors import InputError
-from covey.estimator import require_count, require_flag
+from covey.estimator import require_count, require_flag, row_by_row
 from covey.text import counted
 
 _CELLS_FOR_NOTES = 2**21
@@ -126,6 +127,8 @@ class PCA(PcaResults):
         """Find the components of `X`. A weight counts its row that many times."""
         table, imputer, evidence, n_imputed = self._table(X, sample_weight), None, None, 0
         require_two_rows("PCA", table.n_counted)
+        if self.missing == "impute" and isinstance(table, StreamedTable):
+            raise InputError("missing='impute' needs the table in memory; fit on a sample, or drop or fill the gaps.")
         request = self._request(table.n_columns, table.n_counted)
         with single_threaded_blas():
             if self.missing == "impute" and isinstance(table, DenseTable):
@@ -162,7 +165,8 @@ class PCA(PcaResults):
             self._publish(result)
         return self
 
-    def inverse_transform(self, X: Any) -> Array:
+    @row_by_row
+    def inverse_transform(self, X: Any) -> Any:
         """The rows, in their original units, that have the scores `X`."""
         self._require_mean()
         blocks, units = self._blocks(X, width=self.n_features_in_), self._score_units()
@@ -180,7 +184,8 @@ class PCA(PcaResults):
             blocks.require_finite(blocks.reduce(rebuild, operator.iadd))
         return rows
 
-    def impute(self, X: Any) -> Array:
+    @row_by_row
+    def impute(self, X: Any) -> Any:
         """A copy of `X` with its missing cells filled, from a fit with `missing="impute"`."""
         check_is_fitted(self)
         if self._imputer is None:

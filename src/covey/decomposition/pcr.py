@@ -1,30 +1,27 @@
 """The PCR estimator: parameters, input checks and fitted attributes."""
 
-from collections.abc import Iterator
 from functools import partial
 from numbers import Integral
 from typing import Any, Self
 
-import narwhals.stable.v2 as nw
 import numpy as np
 from sklearn.base import RegressorMixin
-from sklearn.model_selection import KFold, check_cv
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from covey.compute.pool import single_threaded_blas
 from covey.compute.rows import Array
 from covey.decomposition import notes
 from covey.decomposition.centring import Centring
 from covey.decomposition.correlations import collinear_groups
-from covey.decomposition.dense import DenseTable
 from covey.decomposition.inputs import dense_table, require_two_rows, wanted_of_numbers
+from covey.decomposition.observations import observations_of
 from covey.decomposition.regression import Regression
 from covey.decomposition.solvers import Request, Standardisation
 from covey.decomposition.standardising import sample_scaling
+from covey.decomposition.table import Table
 from covey.errors import InputError
-from covey.estimator import Estimator, require_flag
+from covey.estimator import Estimator, require_flag, row_by_row
 from covey.summary import LabelledTable, Summary
-from covey.tables.arrays import as_matrix
 from covey.text import counted, format_number
 
 
@@ -66,19 +63,22 @@ class PCR(RegressorMixin, Estimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """A weight counts its row that many times, in the held-out error too. `groups` goes to the splitter."""
-        table = dense_table(X, sample_weight, self.n_jobs)
-        target, is_chosen = _as_target(y, table.n_rows), self.n_components == "cv"
+        """A weight counts its row that many times, in the held-out error too. `groups` goes to the splitter.
+
+        With a scan or a Dask frame, `y` and `sample_weight` may name columns of `X`.
+        """
+        rows = observations_of(X, y, sample_weight, self.n_jobs)
+        table, is_chosen = rows.table, self.n_components == "cv"
         require_two_rows("PCR", table.n_counted)
         require_flag("scale", self.scale)
         request = Request(partial(sample_scaling, scale=self.scale), self._wanted(table))
         with single_threaded_blas():
-            regression = Regression(table, target, request)
+            regression = Regression(rows, request)
             path = regression.path()
             result, count = path.components, request.wanted or int(np.count_nonzero(path.components.variances))
             if is_chosen:
                 most = min(table.n_columns, table.n_counted - 1)
-                errors = regression.held_out_errors(self._splits(table, target, groups), most)
+                errors = regression.held_out_errors(rows.folds(self.cv, groups), most)
                 # Of errors that differ only by rounding, the first.
                 count = min(count, int((errors <= errors.min() * (1 + 1e-10) + 1e-13 * errors[0]).argmax()))
         self._check_columns(X, table, reset=True)
@@ -91,18 +91,19 @@ class PCR(RegressorMixin, Estimator):
         self.components_, self.coef_ = result.axes[: int(count)].copy(), path.coefficients(int(count))
         self._keep(columns, path.level)
         self.explained_variance_ratio_ = result.variances / (columns.spreads.sum() or 1)
-        squares = regression.weights @ np.square(target - path.level)
-        self.r2_ = np.cumsum(path.slopes**2 * result.variances * columns.divisor) / (squares or 1)
+        self.r2_ = np.cumsum(path.slopes**2 * result.variances * columns.divisor) / (path.squares or 1)
         self.collinear_columns_ = collinear_groups(result.moments, self._column_names())
-        self._has_ordered_folds = is_chosen and isinstance(self.cv, Integral) and _is_sorted(target)
+        self._has_ordered_folds = is_chosen and isinstance(self.cv, Integral) and _is_sorted(rows.target)
         return self
 
-    def predict(self, X: Any) -> Array:
+    @row_by_row
+    def predict(self, X: Any) -> Any:
         check_is_fitted(self)
         # About the mean, because far from zero the intercept cancels most of the sum.
         return self._centred_times(X, self.coef_[:, None])[:, 0] + self._level
 
-    def scores(self, X: Any) -> Array:
+    @row_by_row
+    def scores(self, X: Any) -> Any:
         """The rows' scores on the components that are used."""
         check_is_fitted(self)
         axes = (self.components_ / self.scale_).T
@@ -178,46 +179,12 @@ class PCR(RegressorMixin, Estimator):
             remarks.append("PCR selects no columns: every component draws on all of them.")
         return remarks
 
-    def _wanted(self, table: DenseTable) -> float | None:
+    def _wanted(self, table: Table) -> float | None:
         if self.n_components is None or self.n_components == "cv":
             return None
         if not isinstance(self.n_components, Integral) or isinstance(self.n_components, bool) or self.n_components < 1:
             raise InputError(f"n_components must be 'cv', None or a whole number from 1 up, not {self.n_components!r}.")
         return wanted_of_numbers(self.n_components, table.n_columns, table.n_counted)
-
-    def _splits(self, table: DenseTable, target: Array, groups: Any) -> Iterator[tuple[Array, Array]]:
-        rows = np.arange(table.n_rows)
-        try:
-            if isinstance(self.cv, Integral):
-                if groups is not None:
-                    raise InputError("A number of folds would split the groups; pass cv=GroupKFold(...) with them.")
-                rows = rows if table.weights is None else rows[table.weights > 0]
-                splits = KFold(min(int(self.cv), len(rows))).split(rows)
-            else:
-                splits = check_cv(self.cv).split(table.matrix, target, groups)
-            for train, test in splits:
-                yield rows[train], rows[test]
-        except (ValueError, IndexError, TypeError) as error:
-            raise InputError(f"Cannot split the rows by cv={self.cv!r:.60}: {error}") from None
-
-
-def _as_target(y: Any, n_rows: int) -> Array:
-    if y is None:
-        raise InputError("PCR requires y to be passed, but the target y is None.")
-    name = getattr(y, "name", None)
-    what = f"The target {name!r}" if name else "The target"
-    y = np.where(y.mask, np.nan, y.data) if isinstance(y, np.ma.MaskedArray) else y
-    try:
-        column = y.to_frame() if nw.dependencies.is_into_series(y) else column_or_1d(y, dtype=None, warn=True)[:, None]
-        values = as_matrix(column)[0][:, 0].astype(np.float64)
-    except (ValueError, TypeError) as error:
-        raise InputError(f"{what} must be one column of numbers. {error}") from None
-    if len(values) != n_rows:
-        raise InputError(f"{what} has {counted(len(values), 'value')}, but X has {counted(n_rows, 'row')}.")
-    if len(bad := np.flatnonzero(~np.isfinite(values))):
-        problem = "missing (NaN)" if np.isnan(values[bad[0]]) else "infinite"
-        raise InputError(f"{what} is {problem} in row {bad[0]} (counting from 0); drop the rows that have no target.")
-    return values
 
 
 def _is_sorted(values: Array) -> bool:

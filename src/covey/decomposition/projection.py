@@ -14,7 +14,7 @@ from covey.decomposition.solvers import Decomposition
 from covey.decomposition.standardising import ratio
 from covey.decomposition.supplementary import place_columns, require_same_index
 from covey.decomposition.table import Table
-from covey.estimator import Transformer
+from covey.estimator import Transformer, row_by_row
 from covey.summary import Summary
 from covey.tables.arrays import as_weights
 
@@ -25,14 +25,16 @@ class Projection(Transformer, ABC):
     components_: Array
     _prefix = "Dim"
 
-    def transform(self, X: Any) -> Array:
+    @row_by_row
+    def transform(self, X: Any) -> Any:
         """The coordinates of the rows of `X`. Those of one row never depend on the others."""
         table, units = self._new_rows(X), self._score_units()
         with single_threaded_blas():
             axes = self.components_.T if units is None else ratio(self.components_.T, units)
             return table.times(self._centring, axes, table.dtype)
 
-    def row_cos2(self, X: Any) -> Array:
+    @row_by_row
+    def row_cos2(self, X: Any) -> Any:
         """The share of each row's squared distance from the centre that lies along each component."""
         table = self._new_rows(X)
         return self._cos2(self._scores(table), self._residuals(table))
@@ -42,11 +44,13 @@ class Projection(Transformer, ABC):
         scores = self._scores(self._new_rows(X))
         return self._shares_of(scores, self._row_weights(X, sample_weight, len(scores)))
 
-    def score_distances(self, X: Any) -> Array:
+    @row_by_row
+    def score_distances(self, X: Any) -> Any:
         """Each row's distance from the centre within the components, in their standard deviations."""
         return np.sqrt(ratio(np.square(self._scores(self._new_rows(X))), self._variances).sum(axis=1))
 
-    def residual_distances(self, X: Any) -> Array:
+    @row_by_row
+    def residual_distances(self, X: Any) -> Any:
         """Each row's distance from its reconstruction, after any scaling."""
         return np.sqrt(self._residuals(self._new_rows(X)))
 

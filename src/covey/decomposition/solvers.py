@@ -155,7 +155,7 @@ def _decompose_leading(table: Table, request: Request, count: int) -> Decomposit
         return table.times(centring, table.combine(centring, vectors.T).T)
 
     # Beside a dense table, the basis is small on either side.
-    if table.is_sparse and table.n_rows < table.n_columns:
+    if table.is_sparse and table.n_counted < table.n_columns:
         spectrum = leading_spectrum(row_products_times, table.n_rows, count, tolerance)
         return _from_row_side(table, columns, spectrum, count, rounding)
     spectrum = leading_spectrum(partial(table.scatter_times, centring), table.n_columns, count, tolerance)
@@ -168,7 +168,7 @@ def _with_exact_remainder(result: Decomposition, table: Table) -> Decomposition:
     """The total less the kept variances has few digits where those are nearly all of it."""
     if result.variance_left > 1e-6 * result.variances[0] or result.variances[-1] == 0:
         return result
-    return dataclasses.replace(result, variance_left=table.residuals(result.columns.centring, result.axes.T).sum())
+    return dataclasses.replace(result, variance_left=table.total_residual(result.columns.centring, result.axes.T))
 
 
 def _spectrum(products: Array, request: Request, rank: int, rounding: float) -> tuple[Spectrum, int]:

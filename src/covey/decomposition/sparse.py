@@ -143,18 +143,13 @@ class SparseTable(Table):
             residuals[rows] = table.residuals(centring, axes)
         return residuals
 
-    def covariance_norms(self, centring: Centring) -> Array:
-        """For each sparse column, the squared length of its line of ZᵀZ, which is not formed."""
-        factors, weight = centring.factors, centring.mean.weight
-        matrix, shift = self.rows.to_scipy() * factors, self._shift(centring) * factors
-        products = matrix.T @ (matrix * self.weights[:, None])
-        norms = products.power(2).sum(axis=1) - weight * shift * (
-            2 * (products @ shift) - weight * shift * (shift @ shift)
-        )
+    def scaled_products(self, centring: Centring) -> tuple[Any, Array, Array]:
+        """Those of the sparse columns, uncentred and kept sparse; those with the dense ones; and what is uncentred."""
+        factors, cross = centring.factors, np.empty((self.n_columns, 0))
+        matrix = self.rows.to_scipy() * factors
         if len(self.places):
             cross = self._cross_products(centring.at(self.places).mean) * factors[self.places] * factors[:, None]
-            norms += np.square(cross).sum(axis=1)
-        return norms
+        return matrix.T @ (matrix * self.weights[:, None]), cross, self._shift(centring) * factors
 
     def _with_zeros(self, csr: Any, rows: slice | Array) -> Array:
         matrix = csr[rows].toarray()
@@ -227,3 +222,14 @@ class SparseTable(Table):
         count = max(1 << (worthwhile.bit_length() - 1), int(n_entries * work / _MOST_WORK))
         edges = np.searchsorted(self.rows.starts, np.arange(count) * n_entries // count).tolist()
         return list(itertools.starmap(slice, itertools.pairwise([*edges, self.n_rows])))
+
+
+def covariance_norms(table: Table, centring: Centring) -> Array:
+    """For each sparse column of a table or of its parts, the squared length of its line of ZᵀZ, which is not formed."""
+    products, cross, shift = table.reduce(
+        lambda part: part.scaled_products(centring),
+        lambda left, right: (left[0] + right[0], left[1] + right[1], left[2]),
+    )
+    weight = centring.mean.weight
+    centred = weight * shift * (2 * (products @ shift) - weight * shift * (shift @ shift))
+    return products.power(2).sum(axis=1) - centred + np.square(cross).sum(axis=1)

@@ -1,12 +1,13 @@
-"""What the solvers ask of a table, whether its rows are dense or sparse."""
+"""What the solvers ask of a table, whether its rows are dense, sparse or streamed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import DTypeLike
 
+from covey.blocks.pieces import Result
 from covey.compute.rows import Array
 from covey.decomposition.centring import Centring, Columns
 from covey.decomposition.moments import Moments
@@ -58,6 +59,13 @@ class Table(ABC):
     @abstractmethod
     def residuals(self, centring: Centring, axes: Array) -> Array:
         """The squared distance of each row of Z from the span of the orthonormal `axes`."""
+
+    def reduce(self, summarise: Callable[[Any], Result], merge: Callable[[Result, Result], Result]) -> Result:
+        """Over the parts of the table, each of which is a table in memory."""
+        return summarise(self)
+
+    def total_residual(self, centring: Centring, axes: Array) -> float:
+        return float(self.residuals(centring, axes).sum())
 
     def for_many_passes(self) -> Self:
         """The same table, laid out for `scatter_times`."""

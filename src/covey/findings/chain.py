@@ -6,8 +6,11 @@ import numpy as np
 import polars as pl
 
 from covey import progress
+from covey.blocks import Stream
 from covey.compute.pool import single_threaded_blas
 from covey.compute.rows import Array
+from covey.errors import FileRowsError
+from covey.findings.census import Census
 from covey.findings.dimensions import Dimensions, find_dimensions
 from covey.findings.examples import Typical, Unusual, naming_column, typical_rows, unusual_rows
 from covey.findings.model import Placement, SegmentModel, place_rows
@@ -21,6 +24,7 @@ from covey.findings.stand_ins import known_means
 from covey.findings.target import Target, compare_target
 from covey.findings.treatments import ColumnFacts, describe_columns
 from covey.findings.trust import Trust, assess
+from covey.findings.whole import Placer, Whole, draw_sample
 from covey.tables.cleaning import Cleaned, clean
 from covey.tables.preparation import Levels, Preparation, prepare
 from covey.tables.reading import Reading
@@ -28,7 +32,10 @@ from covey.tables.reading import Reading
 
 @dataclass(frozen=True)
 class Findings:
-    table: pl.DataFrame  # as it was given
+    table: pl.DataFrame  # as it was given, or the sample of a stream
+    whole: Whole | None
+    placer: Placer
+    census: Census
     settings: Settings
     cleaned: Cleaned
     columns: list[ColumnFacts]
@@ -36,7 +43,7 @@ class Findings:
     dimensions: Dimensions
     segmentation: Segmentation
     model: SegmentModel
-    placed: Placement
+    placed: Placement  # of `table`
     sizes: list[int]
     profiles: Profiles
     rules: list[Rule | None]
@@ -45,9 +52,29 @@ class Findings:
     trust: Trust
     target: Target | None
 
+    @property
+    def n_rows(self) -> int:
+        return self.census.n_rows
 
-def find_structure(table: pl.DataFrame, settings: Settings, reading: Reading) -> Findings:
-    generator = np.random.default_rng(settings.seed)
+    @property
+    def is_sampled(self) -> bool:
+        """Whether `table`, and so the profiles, the rules and the target, lack some of the rows."""
+        return self.table.height < self.n_rows
+
+
+def find_structure(table: pl.DataFrame | Stream, settings: Settings, reading: Reading) -> Findings:
+    if not isinstance(table, Stream):
+        return _find(table, None, settings, reading)
+    with progress.stage("Drawing a sample"):
+        sample, whole = draw_sample(table, int(settings.seed))
+    try:
+        return _find(sample, whole, settings, reading)
+    except FileRowsError as error:
+        raise FileRowsError(error.problem, whole.sampled_rows[error.rows].tolist()) from None
+
+
+def _find(table: pl.DataFrame, whole: Whole | None, settings: Settings, reading: Reading) -> Findings:
+    generator, n_rows = np.random.default_rng(settings.seed), len(whole.stream) if whole else table.height
     # With one BLAS thread, no result depends on how many there are.
     with single_threaded_blas():
         with progress.stage("Preparing the columns"):
@@ -61,48 +88,67 @@ def find_structure(table: pl.DataFrame, settings: Settings, reading: Reading) ->
         with progress.stage("Assigning every row"):
             _, parts, _, _, filled = segmentation.borders.place(preparation.capped(samples.fitted))
             usual = segmentation.usual_centres(samples.capped)
-            norms = learn_norms(samples.fitted, parts, usual, preparation, table.height)
+            norms = learn_norms(samples.fitted, parts, usual, preparation, n_rows)
             dimensions = dimensions.refitted(filled, preparation)
             placed = place_rows(cells, preparation, segmentation.borders, norms, dimensions.scores)
-            segmentation, placed, members = _numbered_by_size(segmentation, placed)
+            placer = Placer(
+                replace(cleaned, table=cells.clear()),
+                reading.missing,
+                preparation,
+                segmentation.borders,
+                norms,
+                dimensions.scores,
+            )
+            census = placer.census(whole.stream) if whole else Census.of(cleaned, placed, placer.borders.n_segments)
+            segmentation, placed, census, members = _numbered_by_size(segmentation, placed, census)
 
         with progress.stage("Describing the segments"):
             means = known_means(filled, placed.labels[samples.fitted_rows], np.zeros((len(members), filled.shape[1])))
             profiles = profile(cells, preparation, means, members, samples.capped)
-            model = _frozen(cleaned, reading, preparation, segmentation, norms, placed, profiles.names)
+            model = _frozen(
+                cleaned, reading, preparation, segmentation, norms, None if whole else placed, census, profiles.names
+            )
             telling, names = (
                 [preparation.recipes[place] for place in profiles.ranking],
                 naming_column(cells, cleaned.roles),
             )
             return Findings(
                 table=table,
+                whole=whole,
+                placer=replace(placer, borders=segmentation.borders),
+                census=census,
                 settings=settings,
                 cleaned=cleaned,
-                columns=describe_columns(cleaned, preparation, settings.choices, samples.redundancy, placed.n_capped),
+                columns=describe_columns(cleaned, preparation, settings.choices, samples.redundancy, census),
                 samples=samples,
                 dimensions=dimensions,
                 segmentation=segmentation,
                 model=model,
                 placed=placed,
-                sizes=list(map(len, members)),
+                sizes=census.sizes.tolist(),
                 profiles=profiles,
                 rules=find_rules(cells, telling, placed.labels, samples.searched_rows, len(members)),
-                typical=typical_rows(cells, telling, members, placed, names),
-                unusual=unusual_rows(cells, model, placed, names),
+                typical=typical_rows(
+                    cells, telling, members, placed, names, whole.sampled_rows if whole else range(n_rows)
+                ),
+                unusual=unusual_rows(census, model, names),
                 trust=assess(samples, segmentation, means, placed, settings, generator),
                 target=compare_target(cleaned, members, samples.fitted_rows, filled, preparation, settings.seed),
             )
 
 
-def _numbered_by_size(segmentation: Segmentation, placed: Placement) -> tuple[Segmentation, Placement, list[Array]]:
+def _numbered_by_size(
+    segmentation: Segmentation, placed: Placement, census: Census
+) -> tuple[Segmentation, Placement, Census, list[Array]]:
     """From the largest segment down; and the rows of each."""
-    borders = segmentation.borders
-    sizes = np.bincount(placed.labels, minlength=borders.n_segments)
-    numbers = np.argsort(np.argsort(-sizes, kind="stable")).astype(np.int32)
-    labels = numbers[placed.labels]
-    members = np.split(np.argsort(labels.astype(np.int8), kind="stable"), np.sort(sizes)[:0:-1].cumsum())
-    borders = replace(borders, segments=numbers[borders.segments])
-    return replace(segmentation, borders=borders), placed._replace(labels=labels), members
+    numbers = np.argsort(np.argsort(-census.sizes, kind="stable")).astype(np.int32)
+    labels, borders = (
+        numbers[placed.labels],
+        replace(segmentation.borders, segments=numbers[segmentation.borders.segments]),
+    )
+    ends = np.bincount(labels, minlength=len(numbers)).cumsum()[:-1]
+    members = np.split(np.argsort(labels.astype(np.int8), kind="stable"), ends)
+    return replace(segmentation, borders=borders), placed._replace(labels=labels), census.renumbered(numbers), members
 
 
 def _frozen(
@@ -111,7 +157,8 @@ def _frozen(
     preparation: Preparation,
     segmentation: Segmentation,
     norms: Norms,
-    placed: Placement,
+    placed: Placement | None,
+    census: Census,
     names: list[str],
 ) -> SegmentModel:
     levels = [recipe.name for recipe in preparation.recipes if isinstance(recipe, Levels)]
@@ -120,8 +167,9 @@ def _frozen(
     return SegmentModel(
         verdict=segmentation.choice.verdict,
         names=names,
-        labels=placed.labels.astype(np.int8),
-        n_unusual=int(placed.fits_nothing.sum()),
+        labels=placed and placed.labels.astype(np.int8),
+        sizes=census.sizes.tolist(),
+        n_unusual=census.n_unusual,
         reading=replace(reading, text=list(dict.fromkeys(text))),
         codes={name: code for name, code in cleaned.codes.items() if cleaned.roles[name].is_used},
         preparation=preparation,

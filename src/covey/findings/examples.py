@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 
 from covey.compute.rows import Array
+from covey.findings.census import FEWEST_KEPT, Census
 from covey.findings.model import Placement, SegmentModel
 from covey.tables.frames import taken
 from covey.tables.preparation import Levels, Numbers
@@ -15,7 +16,6 @@ from covey.tables.roles import Role
 from covey.text import MISSING, format_number
 
 _N_TYPICAL, _N_CANDIDATES, _N_COLUMNS = 3, 200, 6
-_MOST_LISTED, _MOST_EXPLAINED = 15, 2000
 _FEWEST_IN_A_NICHE = 5
 _PERSONAL = re.compile(r"(?i)mail|phone|mobile|ssn|passport|iban|card|password|token")
 
@@ -68,31 +68,34 @@ def typical_rows(
     members: list[Array],
     placed: Placement,
     names: pl.Series | None,
+    places: Array | range,
 ) -> Typical:
-    """The rows nearest each centre, of those with the fewest gaps. The most telling `recipes` come first."""
+    """The rows nearest each centre, of those with the fewest gaps. The most telling `recipes` come first.
+
+    `places` are those of the table's rows, if it is a sample.
+    """
     columns, examples = [table.get_column(recipe.name) for recipe in recipes[:_N_COLUMNS]], []
     for number, rows in enumerate(members):
         distances = placed.distances[rows] + placed.oddness[rows]
         nearest = np.argpartition(distances, min(_N_CANDIDATES, len(rows)) - 1)[:_N_CANDIDATES]
         n_gaps = np.sum([taken(column.alias(""), rows[nearest]).is_null().to_numpy() for column in columns], axis=0)
         for row in rows[nearest[np.lexsort([nearest, distances[nearest], n_gaps])[:_N_TYPICAL]]].tolist():
-            examples.append(Example(row, _name(names, row), number, [_shown(column[row]) for column in columns]))
+            cells = [_shown(column[row]) for column in columns]
+            examples.append(Example(int(places[row]), _name(names, row), number, cells))
     return Typical([column.name for column in columns], examples)
 
 
-def unusual_rows(table: pl.DataFrame, model: SegmentModel, placed: Placement, names: pl.Series | None) -> Unusual:
-    preparation, far = model.preparation, np.flatnonzero(placed.oddness > 1)
-    n_thin = int(np.count_nonzero(placed.is_thin & ~(placed.oddness > 1)))
-    if not len(far):
+def unusual_rows(census: Census, model: SegmentModel, names: pl.Series | None) -> Unusual:
+    preparation, (rows, _, labels, table), n_thin = model.preparation, census.farthest, census.n_unusual - census.n_far
+    if not census.n_far:
         return Unusual(0, n_thin, [], [])
-    most = max(_MOST_LISTED, min(_MOST_EXPLAINED, 2**21 // len(preparation.names)))
-    rows = far[np.argsort(-placed.oddness[far], kind="stable")[:most]]
-    matrix = preparation.encode([taken(table.get_column(recipe.name), rows) for recipe in preparation.recipes])
+    names = None if names is None else table.get_column(names.name)
+    matrix = preparation.encode([table.get_column(recipe.name) for recipe in preparation.recipes])
     parts = model.borders.place(preparation.capped(matrix)).parts
     (features, excesses), means = model.norms.causes(matrix, parts), model.borders.means[parts]
     examples = []
-    for at, (row, feature) in enumerate(zip(rows[:_MOST_LISTED].tolist(), features, strict=False)):
-        place, segment = preparation.owners[feature], int(placed.labels[row])
+    for at, (row, feature) in enumerate(zip(rows[:FEWEST_KEPT].tolist(), features, strict=False)):
+        place, segment = preparation.owners[feature], int(labels[at])
         recipe = preparation.recipes[place]
         if isinstance(recipe, Levels):
             shares = means[at, slice(*preparation.starts[place : place + 2])]
@@ -100,9 +103,7 @@ def unusual_rows(table: pl.DataFrame, model: SegmentModel, placed: Placement, na
         else:
             expected = _about(recipe, float(np.nan_to_num(matrix[at, feature] - excesses[at])), means[at, feature])
         examples.append(
-            Example(
-                row, _name(names, row), segment, [recipe.name, _shown(table.get_column(recipe.name)[row]), expected]
-            )
+            Example(row, _name(names, at), segment, [recipe.name, _shown(table.get_column(recipe.name)[at]), expected])
         )
 
     ways = Counter(
@@ -113,7 +114,7 @@ def unusual_rows(table: pl.DataFrame, model: SegmentModel, placed: Placement, na
         for (feature, is_above), count in ways.most_common(3)
         if count >= max(_FEWEST_IN_A_NICHE, len(rows) / 5)
     ]
-    return Unusual(len(far), n_thin, examples, niches, len(rows) < len(far))
+    return Unusual(census.n_far, n_thin, examples, niches, len(rows) < census.n_far)
 
 
 def _about(recipe: Numbers, expected: float, mean: float) -> str:

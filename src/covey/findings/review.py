@@ -1,6 +1,8 @@
 """How a table of new rows differs from the one that was analysed."""
 
+from collections import Counter
 from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import polars as pl
@@ -17,6 +19,40 @@ _CHANCE = 0.01  # of any false alarm about the shares
 _LEAST_SHIFT = 0.1  # of a segment's earlier share, so that a long table does not report trifles
 _ENOUGH_ROWS, _ENOUGH_VALUES = 30, 10
 _OTHER_UNIT = 8  # times larger or smaller
+_MOST_UNSEEN = 1000  # levels of a column that a stream keeps count of
+
+
+@dataclass(frozen=True)
+class Counts:
+    """What a review needs of the rows. That of a table is the sum of those of its parts."""
+
+    sizes: Array
+    n_unusual: int
+    n_values: Counter[str]
+    unseen: dict[str, Counter[str]]
+    usual_sizes: dict[str, list[tuple[float, int]]]  # in each part, with its number of values other than 0
+
+    @classmethod
+    def of(cls, columns: pl.DataFrame, preparation: Preparation, sizes: Array, n_unusual: int) -> Self:
+        usual = {}
+        for recipe, column in zip(preparation.recipes, columns, strict=True):
+            if isinstance(recipe, Numbers):
+                usual[recipe.name] = [(usual_size(values := as_floats(column)), np.count_nonzero(np.abs(values) > 0))]
+        n_values = Counter({column.name: column.count() for column in columns})
+        return cls(sizes, n_unusual, n_values, _unseen(columns, preparation), usual)  # type: ignore[arg-type]
+
+    def __add__(self, other: Self) -> Self:
+        both = {
+            name: self.unseen.get(name, Counter()) + other.unseen.get(name, Counter())
+            for name in self.unseen | other.unseen
+        }
+        return type(self)(
+            self.sizes + other.sizes,
+            self.n_unusual + other.n_unusual,
+            self.n_values + other.n_values,
+            {name: Counter(dict(counts.most_common(_MOST_UNSEEN))) for name, counts in both.items()},
+            {name: parts + other.usual_sizes[name] for name, parts in self.usual_sizes.items()},
+        )
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -31,7 +67,7 @@ class Review:
     unseen : for each column that has levels that the analysis did not see, their counts
     """
 
-    rows: pl.DataFrame
+    rows: Any
     names: list[str]
     sizes: Array
     earlier_sizes: Array
@@ -44,7 +80,7 @@ class Review:
         shares = [sizes / sizes.sum() for sizes in (self.sizes, self.earlier_sizes)]
         names, formats = [f"{n}  {name}" for n, name in enumerate(self.names)], {"share": ".1%", "when analysed": ".1%"}
         table = LabelledTable("Segments", names, ["rows", *formats], np.column_stack([self.sizes, *shares]), formats)
-        return Summary(f"{counted(self.rows.height, 'row')} assigned.", {"segments": table}, self.notes)
+        return Summary(f"{counted(int(self.sizes.sum()), 'row')} assigned.", {"segments": table}, self.notes)
 
     def __repr__(self) -> str:
         return repr(self.summary())
@@ -54,40 +90,41 @@ class Review:
 
 
 def compare(
-    rows: pl.DataFrame,
-    columns: pl.DataFrame,
+    rows: Any,
+    counts: Counts,
     preparation: Preparation,
     names: list[str],
     earlier: Array,
     n_unusual_earlier: int,
     verdict: str,
 ) -> Review:
-    """`columns` are those of the `rows` that the preparation uses."""
-    sizes, unseen = np.bincount(rows["cluster"].to_numpy(), minlength=len(names)), _unseen(columns, preparation)
+    sizes, n_rows, used = counts.sizes, int(counts.sizes.sum()), [recipe.name for recipe in preparation.recipes]
+    unseen = {name: dict(counts.unseen[name]) for name in used if name in counts.unseen}
     shifted, now, before = _shifted(sizes, earlier), sizes / sizes.sum(), earlier / earlier.sum()
     notes = ["The analysis found no reliable segments, so these labels are arbitrary."] * (verdict == "none")
-    notes += _on_units(columns, preparation)
-    if n_unusual := int(rows["fits_nothing"].sum()):
-        share, usual = n_unusual / rows.height, n_unusual_earlier / earlier.sum()
-        is_alarming = share > 2 * usual and bdtrc(n_unusual - 1, rows.height, min(usual + 0.005, 1)) < _CHANCE
+    notes += _on_units(counts, preparation)
+    if n_unusual := counts.n_unusual:
+        share, usual = n_unusual / n_rows, n_unusual_earlier / earlier.sum()
+        is_alarming = share > 2 * usual and bdtrc(n_unusual - 1, n_rows, min(usual + 0.005, 1)) < _CHANCE
         figures = " against ".join(f"{value:.{1 + (0 < value < 0.001)}%}" for value in (share, usual))
         advice = " Check the table, or analyse afresh." if is_alarming else ""
         notes.append(f"Fitting no segment: {counted(n_unusual, 'row')}, which is {figures} when analysed.{advice}")
     if shifts := [f"segment {s} from {percent(before[s])} to {percent(now[s])}" for s in shifted]:
         notes.append(f"Shares have shifted by more than chance explains: {listed(shifts, 12)}.")
-    for name, counts in unseen.items():
-        levels = listed([f"{level!r} ({count:,})" for level, count in counts.items()])
+    for name, by_level in unseen.items():
+        levels = listed([f"{level!r} ({count:,})" for level, count in by_level.items()])
         notes.append(f"Column {name!r} has levels that the analysis did not see, and that count as unknown: {levels}.")
-    if rows.height >= _ENOUGH_ROWS and (empty := [repr(column.name) for column in columns if not column.count()]):
+    if n_rows >= _ENOUGH_ROWS and (empty := [repr(name) for name in used if not counts.n_values[name]]):
         notes.append(f"Empty in this table: {listed(empty)}.")
     return Review(rows, names, sizes, earlier, shifted, unseen, notes)
 
 
-def _on_units(columns: pl.DataFrame, preparation: Preparation) -> list[str]:
+def _on_units(counts: Counts, preparation: Preparation) -> list[str]:
     odd = []
-    for recipe, column in zip(preparation.recipes, columns, strict=True):
-        if isinstance(recipe, Numbers) and np.count_nonzero(np.abs(values := as_floats(column)) > 0) >= _ENOUGH_VALUES:
-            now, before = usual_size(values), recipe.usual_size
+    for recipe in (recipe for recipe in preparation.recipes if isinstance(recipe, Numbers)):
+        by_part, n_values = zip(*counts.usual_sizes[recipe.name], strict=True)
+        if sum(n_values) >= _ENOUGH_VALUES:
+            now, before = float(np.quantile(by_part, 0.5, weights=n_values, method="inverted_cdf")), recipe.usual_size
             if not before / _OTHER_UNIT <= now <= before * _OTHER_UNIT:
                 odd.append(f"{recipe.name!r} is typically {format_number(now, 2)} but was {format_number(before, 2)}")
     return [f"Check the units: {listed(odd)}."] if odd else []
@@ -105,10 +142,10 @@ def _shifted(sizes: Array, earlier: Array) -> list[int]:
     return np.flatnonzero(is_sure & (np.abs(now - before) >= _LEAST_SHIFT * before)).tolist()
 
 
-def _unseen(columns: pl.DataFrame, preparation: Preparation) -> dict[str, dict[str, int]]:
+def _unseen(columns: pl.DataFrame, preparation: Preparation) -> dict[str, Counter[str]]:
     found = {}
     for recipe, column in zip(preparation.recipes, columns, strict=True):
         if isinstance(recipe, Levels) and (is_unseen := recipe.codes(column) < 0).any():
             counts = level_texts(column).filter(is_unseen).fill_null(MISSING).alias("level").value_counts()
-            found[recipe.name] = dict(counts.sort("count", "level", descending=[True, False]).iter_rows())
+            found[recipe.name] = Counter(dict(counts.sort("count", "level", descending=[True, False]).iter_rows()))
     return found

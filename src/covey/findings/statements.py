@@ -174,8 +174,8 @@ def cautions(findings: Findings) -> list[str]:
         notes.append(f"{_segments(rough, 'follows its', 'follow their')} natural group only roughly.")
     if small := [str(number) for number, size in enumerate(findings.sizes) if size < FEW_ROWS]:
         notes.append(f"{_segments(small, 'has', 'have')} fewer than {FEW_ROWS} rows, too few to generalise from.")
-    if not choice.has_groups and findings.table.height < _SHORT_TABLE:
-        notes.append(f"In only {findings.table.height} rows, groups would show only if they lay far apart.")
+    if not choice.has_groups and findings.n_rows < _SHORT_TABLE:
+        notes.append(f"In only {findings.n_rows} rows, groups would show only if they lay far apart.")
     if unusual.n_far:
         note = (
             f"{counted(unusual.n_far, 'row')} fit{'s' * (unusual.n_far == 1)} no segment well, and should be checked."
@@ -197,6 +197,11 @@ def cautions(findings: Findings) -> list[str]:
         f"{name} ({role.reason})" for name, role in findings.cleaned.roles.items() if role.reason and not role.is_asked
     ]:
         notes.append(f"Not used to form the segments: {listed(unused)}.")
+    if findings.is_sampled:
+        notes.append(
+            f"The table was read in blocks. Sizes, unusual rows and missing cells count all {findings.n_rows:,} rows; "
+            f"all other figures come from {findings.table.height:,} drawn at random."
+        )
     return notes + _on_gaps(findings)
 
 
@@ -217,9 +222,9 @@ def _on_gaps(findings: Findings) -> list[str]:
     worst, count = max(gappy, key=lambda column: column.n_missing), sum(column.n_missing for column in gappy)
     note = (
         f"{counted(count, 'missing cell')}, {'the most' if len(gappy) > 1 else 'all'} in {worst.name} "
-        f"({percent(worst.n_missing / findings.table.height)} of that column). Those rows were kept."
+        f"({percent(worst.n_missing / findings.n_rows)} of that column). Those rows were kept."
     )
-    if n_thin := int(findings.placed.is_thin.sum()):
+    if n_thin := findings.census.n_thin:
         note += f" For {counted(n_thin, 'row')} with most values missing, the segment is little more than a guess."
     return [note]
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from covey.compute.rows import Array
+from covey.findings.census import Census
 from covey.findings.redundancy import Redundancy
 from covey.tables.choices import Choices
 from covey.tables.cleaning import Cleaned
@@ -28,24 +28,24 @@ class ColumnFacts(NamedTuple):
 
 
 def describe_columns(
-    cleaned: Cleaned, preparation: Preparation, choices: Choices, redundancy: Redundancy, n_capped: Array
+    cleaned: Cleaned, preparation: Preparation, choices: Choices, redundancy: Redundancy, census: Census
 ) -> list[ColumnFacts]:
     places, facts = {recipe.name: place for place, recipe in enumerate(preparation.recipes)}, []
     for column, (name, role) in zip(cleaned.table, cleaned.roles.items(), strict=True):
-        steps = []
+        steps, n_missing = [], census.n_missing[name]
         if name in cleaned.codes:
-            code = f"{cleaned.codes[name]:.15g} taken for missing in {counted(cleaned.n_coded[name], 'row')}"
+            code = f"{cleaned.codes[name]:.15g} taken for missing in {counted(census.n_coded[name], 'row')}"
             steps.append(Step(code, _option("--numeric", name)))
         if (place := places.get(name)) is None:
             steps.append(_left_out(column, role))
         elif isinstance(recipe := preparation.recipes[place], Levels):
             steps += _of_levels(recipe, column, role)
         else:
-            steps += _of_numbers(recipe, column, choices, int(n_capped[preparation.starts[place]]))
+            steps += _of_numbers(recipe, n_missing > 0, choices, int(census.n_capped[preparation.starts[place]]))
         if name in redundancy.repeats or name in redundancy.computed:
             source = redundancy.repeats.get(name, "other columns")
             steps.append(Step(f"follows from {source}, so it is no evidence of groups"))
-        facts.append(ColumnFacts(name, role.kind, column.null_count(), steps))
+        facts.append(ColumnFacts(name, role.kind, n_missing, steps))
     return facts
 
 
@@ -78,11 +78,11 @@ def _of_levels(recipe: Levels, column: pl.Series, role: Role) -> list[Step]:
     return steps
 
 
-def _of_numbers(recipe: Numbers, column: pl.Series, choices: Choices, n_capped: int) -> list[Step]:
+def _of_numbers(recipe: Numbers, has_gaps: bool, choices: Choices, n_capped: int) -> list[Step]:
     steps, name = [], recipe.name
-    if column.has_nulls() and recipe.fill is not None:
+    if has_gaps and recipe.fill is not None:
         steps.append(Step(f"gaps taken as {format_number(recipe.fill, 12)}, as asked"))
-    elif column.has_nulls():
+    elif has_gaps:
         marked = ", and being missing counts as a trait" * recipe.marks_gaps
         steps.append(
             Step(f"rows with a gap are placed by their other columns{marked}", _option("--fill", f"{name}=NUMBER"))

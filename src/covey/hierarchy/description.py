@@ -6,6 +6,8 @@ from covey.hierarchy.tree import Tree
 from covey.summary import LabelledTable, Summary
 from covey.text import counted, format_number
 
+MICRO_CLUSTER = "micro-cluster"
+APPROXIMATE = "Approximate: the rows were first compressed to micro-clusters, which no cut can divide."
 _TOP_FUSIONS = 10
 _STRAGGLERS = 0.01  # a side with at most this share of the rows, or with one row, is stragglers
 
@@ -13,6 +15,7 @@ _STRAGGLERS = 0.01  # a side with at most this share of the rows, or with one ro
 def describe(tree: Tree, n_clusters: int, title: str, *, is_single: bool, noun: str) -> Summary:
     """The tables "clusters" and "fusions". `noun` is what a leaf is."""
     result = "a tree" if n_clusters == 1 else counted(n_clusters, "cluster")
+    title, noun = (f"{title}, approximate", MICRO_CLUSTER) if tree.is_approximate else (title, noun)
     headline = f"{title}: {result} of {counted(tree.n_leaves, noun)}."
     tables = {"clusters": _clusters(tree, n_clusters), "fusions": _last_fusions(tree)}
     notes = [tie_note(tree, n_clusters, noun), _inversion_note(tree), _trailing_note(tree, n_clusters, is_single, noun)]
@@ -63,6 +66,8 @@ def _last_fusions(tree: Tree) -> LabelledTable:
 
 
 def _weight_note(tree: Tree) -> str:
+    if tree.is_approximate:
+        return f"{APPROXIMATE} A cluster's size counts rows; the sides of a fusion count micro-clusters."
     if tree.weights is None or (tree.weights == 1).all():
         return ""
     idle = "" if tree.weights.all() else " A row of weight 0 joins its nearest row at height 0."

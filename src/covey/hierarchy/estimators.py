@@ -3,6 +3,8 @@
 import copy
 import warnings
 from abc import abstractmethod
+from functools import partial
+from numbers import Integral
 from typing import Any, Self
 
 import narwhals.stable.v2 as nw
@@ -10,19 +12,23 @@ import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from covey.blocks import Stream, StreamedBlocks, streamed
 from covey.compute.pool import thread_count
 from covey.compute.rows import Array
 from covey.errors import InputError
+from covey.estimator import blocks_of, require_count, row_by_row
 from covey.hierarchy.agglomerative import agglomerate
 from covey.hierarchy.bisecting import bisecting_tree
 from covey.hierarchy.description import describe, tie_note
 from covey.hierarchy.gower import GowerCoding
 from covey.hierarchy.linkages import LINKAGES, Linkage, linkage_named
 from covey.hierarchy.metrics import Leaves, in_words, leaves_of_table, metric_named
+from covey.hierarchy.micro import clusters_of, compress
 from covey.hierarchy.newcomers import Gate
 from covey.hierarchy.precomputed import as_given_lines
 from covey.hierarchy.splinter import splinter_tree
 from covey.hierarchy.tree import Tree, require_cut, require_height
+from covey.kmeans.lloyd import too_few_rows
 from covey.summary import Summary
 from covey.tables.arrays import as_weights
 
@@ -35,20 +41,30 @@ class TreeClusterer(ClusterMixin, BaseEstimator):
     _is_divisive: bool
 
     tree_: Tree
-    labels_: Array
+    labels_: Any
     n_clusters_: int
     n_leaves_: int
     children_: Array
     distances_: Array
+    _rows: Array | Stream | None = None  # with micro-clusters: the leaf of each row, or the stream of the rows
 
-    def predict(self, X: Any) -> Array:
+    @row_by_row
+    def predict(self, X: Any) -> Any:
         """The cluster of each new row. With "precomputed", X holds their dissimilarities to the fitted rows."""
         check_is_fitted(self)
         if len(getattr(X, "shape", (0, 0))) == 2:  # any other shape gets a better message below
             validate_data(self, X, reset=False, skip_check_array=True)
+        if self.tree_.is_approximate:
+            return clusters_of(self.micro_centers_, self.tree_.cut(self.n_clusters_), self.n_jobs, X)
         if self._leaves.are_given:
             return self._gate.admit_given(as_given_lines(X))
         return self._gate.admit(self._leaves.coordinates_of(X), thread_count(self.n_jobs))
+
+    @property
+    def micro_centers_(self) -> Array:
+        if not self.tree_.is_approximate:
+            raise AttributeError("Only a fit with n_micro_clusters has micro_centers_.")
+        return self._leaves.values
 
     def recut(self, n_clusters: int | None = None, *, distance_threshold: float | None = None) -> Self:
         """A fitted copy with another cut of the same tree."""
@@ -57,6 +73,13 @@ class TreeClusterer(ClusterMixin, BaseEstimator):
         other._require_cut(self.n_leaves_, self.tree_.weights)
         other._cut_as_asked()
         return other
+
+    def _labels_at(self, n_clusters: int) -> Any:
+        """The labels of another cut of the same tree."""
+        by_leaf = self.tree_.cut(n_clusters)
+        if isinstance(self._rows, Stream):
+            return self._rows.lazily(partial(clusters_of, self.micro_centers_, by_leaf, self.n_jobs))
+        return by_leaf if self._rows is None else by_leaf[self._rows]
 
     def summary(self, *, noun: str = "row") -> Summary:
         """The tables "clusters" and "fusions", and notes on ties, inversions and trailing. `noun` names a leaf."""
@@ -74,6 +97,11 @@ class TreeClusterer(ClusterMixin, BaseEstimator):
         """The linkage matrix."""
 
     def _fit(self, X: Any, method: str, sample_weight: Any) -> Self:
+        if isinstance(streamed(X), Stream):
+            raise InputError(
+                "An exact tree needs all the rows in memory; for an approximate one, "
+                "use AgglomerativeClustering with n_micro_clusters."
+            )
         metric, n_threads = metric_named(self.metric), thread_count(self.n_jobs)
         (rule, _), leaves = self._method(method, metric), leaves_of_table(X, metric, sample_weight)
         weights = as_weights(sample_weight, leaves.count)
@@ -91,6 +119,7 @@ class TreeClusterer(ClusterMixin, BaseEstimator):
         return self
 
     def _keep(self, tree: Tree, method: str, coordinates: Array | None, coding: GowerCoding | None) -> None:
+        self.__dict__.pop("_rows", None)
         self.tree_, self.n_leaves_, self._fitted_method = tree, tree.n_leaves, method
         self.children_, self.distances_ = tree.layout.children.copy(), tree.heights.copy()
         self._leaves = Leaves.for_new_rows(tree.metric, coordinates, tree.n_leaves, coding)
@@ -106,8 +135,11 @@ class TreeClusterer(ClusterMixin, BaseEstimator):
             require_cut(self.n_clusters, n_rows if weights is None else int(np.count_nonzero(weights)))
 
     def _cut(self, n_clusters: int) -> None:
-        self.n_clusters_, self.labels_ = n_clusters, self.tree_.cut(n_clusters)
-        self._gate = Gate(self.tree_, n_clusters, self._leaves, self._rule, from_the_top=self._is_divisive)
+        self.n_clusters_ = n_clusters
+        if not self.tree_.is_approximate:
+            self._gate = Gate(self.tree_, n_clusters, self._leaves, self._rule, from_the_top=self._is_divisive)
+        if not self.tree_.is_approximate or self._rows is not None:  # a saved model does not keep a stream
+            self.labels_ = self._labels_at(n_clusters)
 
     def _cut_as_asked(self) -> None:
         tree = self.tree_
@@ -134,6 +166,9 @@ class AgglomerativeClustering(TreeClusterer):
     metric : one of those of `dissimilarities`, or "precomputed"
     distance_threshold : float or None
         As in scikit-learn, fusions at or above this height are not made.
+    n_micro_clusters : int or None
+        Compress the rows to this many weighted centres, and build the tree on those. It is then approximate, and
+        takes any number of Euclidean rows, also from a scan or a Dask collection.
     n_jobs : int or None
         Threads. None takes the CPUs that the process may use, at most OMP_NUM_THREADS.
 
@@ -141,6 +176,7 @@ class AgglomerativeClustering(TreeClusterer):
     ----------
     labels_, n_clusters_, n_leaves_, children_, distances_, n_features_in_, feature_names_in_ : as in scikit-learn
     tree_ : the whole `Tree`
+    micro_centers_ : with `n_micro_clusters`, the leaves; their weights are those of `tree_`
     """
 
     _is_divisive = False
@@ -152,17 +188,39 @@ class AgglomerativeClustering(TreeClusterer):
         linkage: str = "ward",
         metric: str = "euclidean",
         distance_threshold: float | None = None,
+        n_micro_clusters: int | None = None,
         n_jobs: int | None = None,
     ) -> None:
         self.n_clusters = n_clusters
         self.linkage = linkage
         self.metric = metric
         self.distance_threshold = distance_threshold
+        self.n_micro_clusters = n_micro_clusters
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Build the tree of the rows of `X`. A weight counts its row that many times."""
-        return self._fit(X, self.linkage, sample_weight)
+        if self.n_micro_clusters is None:
+            return self._fit(X, self.linkage, sample_weight)
+        count, metric = require_count("n_micro_clusters", self.n_micro_clusters), metric_named(self.metric)
+        if metric != "euclidean":
+            raise InputError(f"Micro-clusters need centres, and so Euclidean rows, not the metric {metric!r}.")
+        rule, blocks = linkage_named(self.linkage, metric), blocks_of(X, sample_weight, count, self.n_jobs)
+        if count < max(2, self.n_clusters if isinstance(self.n_clusters, Integral) else 2):
+            raise InputError(f"n_micro_clusters must be at least 2, and at least n_clusters, not {count}.")
+        self._require_cut(blocks.n_counted, None)
+        micro = compress(blocks, count)
+        if len(micro.centres) < max(2, self.n_clusters or 0):
+            raise too_few_rows(max(2, self.n_clusters or 0), len(micro.centres))
+        leaves = leaves_of_table(micro.centres.astype(np.float64), metric, micro.sizes)
+        matrix = self._build(leaves, rule, micro.sizes, thread_count(self.n_jobs))
+
+        stream = blocks.stream.without_fields() if isinstance(blocks, StreamedBlocks) else None
+        validate_data(self, X if stream is None else stream.specimen, reset=True, skip_check_array=True)
+        self._keep(Tree(matrix, weights=micro.sizes, is_approximate=True), self.linkage, leaves.values, None)
+        self._rows = micro.labels if stream is None else stream
+        self._cut_as_asked()
+        return self
 
     def _method(self, method: str, metric: str) -> tuple[Linkage, str]:
         return linkage_named(method, metric), f"{method.title()} linkage"

@@ -30,10 +30,11 @@ class Tree:
     weights : one per leaf. With weights, a cut numbers its clusters from the heaviest down; without,
         in the order of their first rows, as R's `cutree` does.
     metric : what the tree was built with, and so the default of `cophenetic_correlation`
+    is_approximate : whether the leaves are micro-clusters, each of which stands for many rows
 
     Attributes
     ----------
-    linkage_matrix, n_leaves, names, weights, metric
+    linkage_matrix, n_leaves, names, weights, metric, is_approximate
     leaf_order : the leaves from left to right, as R and SciPy draw them
     layout : by fusion, `children` and `heights`; by node, `counts` of leaves and `starts` in `leaf_order`
     """
@@ -45,8 +46,9 @@ class Tree:
         names: Iterable[object] | None = None,
         weights: Any = None,
         metric: str = "euclidean",
+        is_approximate: bool = False,
     ) -> None:
-        self.metric = metric
+        self.metric, self.is_approximate = metric, is_approximate
         self.linkage_matrix = as_linkage_matrix(linkage_matrix)
         self.layout = lay_out(self.linkage_matrix)
         self.n_leaves = len(self.linkage_matrix) + 1
@@ -59,7 +61,8 @@ class Tree:
         return np.array(self.linkage_matrix, dtype, copy=copy)
 
     def __repr__(self) -> str:
-        return f"Tree({self.n_leaves:,} leaves, height {format_number(self.layout.peaks[-1])})"
+        leaves = "micro-clusters, approximate" if self.is_approximate else "leaves"
+        return f"Tree({self.n_leaves:,} {leaves}, height {format_number(self.layout.peaks[-1])})"
 
     @property
     def heights(self) -> Array:

@@ -1,5 +1,6 @@
-"""K-means: seeding, Lloyd's algorithm and the estimator."""
+"""K-means: seeding, Lloyd's algorithm, its online form and the estimators."""
 
 from covey.kmeans.estimator import KMeans
+from covey.kmeans.online import OnlineKMeans
 
-__all__ = ["KMeans"]
+__all__ = ["KMeans", "OnlineKMeans"]

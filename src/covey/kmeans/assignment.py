@@ -11,7 +11,7 @@ from covey.compute.jit import kernel
 from covey.compute.nearest import find_nearest
 from covey.compute.rows import Array, Rows, squared_distance
 from covey.compute.tile import Targets, Tile, as_targets, new_tile
-from covey.kmeans.totals import Totals, add_row, merge_totals, no_totals
+from covey.kmeans.totals import Labels, Totals, add_row, labels_in, no_totals
 
 _BATCH = 1024  # rows searched at a time: they are still in the cache when the totals need them
 
@@ -33,6 +33,7 @@ class FarRows(NamedTuple):
     matrix: Array
     weights: Array
     distances: Array
+    labels: Array
 
 
 class _Batch(NamedTuple):
@@ -45,19 +46,15 @@ def no_bounds(n_rows: int, n_clusters: int) -> Bounds:
     return Bounds(np.full(n_rows, n_clusters, np.int32), np.zeros(n_rows), np.zeros(n_clusters + 1))
 
 
-def reassign(blocks: Blocks, centres: Array, bounds: Bounds) -> Totals:
-    """Give each row its nearest centre, in `bounds`, and return the change to the totals."""
-    # Float32 screens twice as fast, and the result is exact whatever the precision of the tile.
-    targets = as_targets(centres, np.float32)
+def reassign(block: Block, targets: Targets, bounds: Bounds) -> Totals:
+    """Give each row its nearest centre, in the block's own `bounds`, and return the change to the totals.
 
-    def summarise(block: Block) -> Totals:
-        changes = no_totals(*centres.shape)
-        own = Bounds(bounds.labels[block.span], bounds.expiry[block.span], bounds.drift)
-        batch = _Batch(np.empty(_BATCH, np.intp), np.empty(_BATCH, np.int32), np.empty(_BATCH))
-        _reassign_rows(block.rows, block.weights, targets, new_tile(targets), batch, own, changes)
-        return changes
-
-    return blocks.reduce(summarise, merge_totals)
+    Float32 `targets` screen twice as fast, and the result is exact whatever their precision.
+    """
+    changes = no_totals(*targets.points.shape)
+    batch = _Batch(np.empty(_BATCH, np.intp), np.empty(_BATCH, np.int32), np.empty(_BATCH))
+    _reassign_rows(block.rows, block.weights, targets, new_tile(targets), batch, bounds, changes)
+    return changes
 
 
 @kernel
@@ -90,14 +87,15 @@ def nearest_centres(blocks: Blocks, centres: Array) -> Array:
     """The number of each row's nearest centre; of equally near ones, the first."""
     targets = as_targets(centres, np.float32)
     labels = np.empty(blocks.n_rows, np.int32)
-
-    def label(block: Block) -> float:
-        margins = np.empty(block.rows.n_rows)
-        find_nearest(block.rows, block.every_row, targets, new_tile(targets), labels[block.span], margins)
-        return min(margins.min(), 0.0)  # only NaN matters; a lone centre leads by infinity
-
-    blocks.require_finite(blocks.reduce(label, operator.iadd))
+    blocks.require_finite(blocks.reduce(lambda block: nearest_in(block, targets, labels[block.span]), operator.iadd))
     return labels
+
+
+def nearest_in(block: Block, targets: Targets, labels: Array) -> float:
+    """Fill `labels`. Returns NaN if a row has no finite distance."""
+    margins = np.empty(block.rows.n_rows)
+    find_nearest(block.rows, block.every_row, targets, new_tile(targets), labels, margins)
+    return min(margins.min(), 0.0)  # a lone centre leads by infinity
 
 
 def centre_distances(blocks: Blocks, centres: Array) -> Array:
@@ -113,19 +111,19 @@ def centre_distances(blocks: Blocks, centres: Array) -> Array:
     return distances
 
 
-def sums_of_squares(blocks: Blocks, centres: Array, labels: Array) -> Array:
+def sums_of_squares(blocks: Blocks, centres: Array, labels: Labels) -> Array:
     """Each cluster's weighted sum of squared distances to its centre."""
     points = centres.astype(np.float64)
 
     def summarise(block: Block) -> Array:
-        return _own_distances(block, points, labels)[1]
+        return own_distances(block, points, labels_in(block, labels))[1]
 
     squares = blocks.reduce(summarise, operator.iadd)
     blocks.require_finite(squares)
     return squares
 
 
-def farthest_rows(blocks: Blocks, centres: Array, labels: Array, count: int) -> FarRows:
+def farthest_rows(blocks: Blocks, centres: Array, labels: Labels, count: int) -> FarRows:
     """Up to `count` distinct rows, farthest from their centres first; none that is on its centre or has no weight."""
     points = centres.astype(np.float64)
 
@@ -137,18 +135,21 @@ def farthest_rows(blocks: Blocks, centres: Array, labels: Array, count: int) -> 
         return FarRows(*(part[kept] for part in found))
 
     def summarise(block: Block) -> FarRows:
-        distances = np.where(block.weights > 0, _own_distances(block, points, labels)[0], 0)
+        own = labels_in(block, labels)
+        distances = np.where(block.weights > 0, own_distances(block, points, own)[0], 0)
         rows = np.flatnonzero((distances > 0) & (distances >= np.unique(distances)[-count:][0]))
-        return farthest(FarRows(rows + block.span.start, block.matrix[rows], block.weights[rows], distances[rows]))
+        facts = (values[rows] for values in (block.matrix, block.weights, distances, own))
+        return farthest(FarRows(rows + block.span.start, *facts))
 
     found = blocks.reduce(summarise, lambda *pair: farthest(FarRows(*map(np.concatenate, zip(*pair, strict=True)))))
     blocks.require_finite(found.distances)
     return found
 
 
-def _own_distances(block: Block, points: Array, labels: Array) -> tuple[Array, Array]:
+def own_distances(block: Block, points: Array, labels: Array) -> tuple[Array, Array]:
+    """Squared, by row; and their weighted sums by cluster. The `labels` are the block's own."""
     by_row, by_cluster = np.empty(block.rows.n_rows), np.zeros(len(points))
-    _measure_own(block.rows, block.weights, points, labels[block.span], by_row, by_cluster)
+    _measure_own(block.rows, block.weights, points, labels, by_row, by_cluster)
     return by_row, by_cluster
 
 

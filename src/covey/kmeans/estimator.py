@@ -1,28 +1,27 @@
 """The k-means estimator: parameters, input checks and fitted attributes."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
-from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
-from covey.blocks import MemoryBlocks
+from covey.blocks import Blocks, MemoryBlocks
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import Transformer, as_generator, require_count
-from covey.kmeans.assignment import centre_distances, nearest_centres, sums_of_squares
-from covey.kmeans.lloyd import best_of, too_few_rows
+from covey.estimator import as_generator, require_count
+from covey.kmeans.centres import CentreModel, in_column_order, require_finite_centres
+from covey.kmeans.lloyd import Clustering, best_of
+from covey.kmeans.sampling import all_rows, sample_size, weighted_sample
 from covey.kmeans.seeding import RULES, Seeder, partition_means
 from covey.summary import LabelledTable, Summary
 from covey.text import counted, format_number, quoted
 
 
-class KMeans(ClusterMixin, Transformer):
+class KMeans(CentreModel):
     """K-means clustering by Lloyd's algorithm, exact at any distance from the origin and on any number of threads.
 
     Clusters are numbered from the largest down. Given centres or labels keep their numbers.
@@ -46,17 +45,16 @@ class KMeans(ClusterMixin, Transformer):
     Attributes
     ----------
     cluster_centers_, labels_, inertia_, n_iter_, n_features_in_, feature_names_in_ : as in scikit-learn
+    n_samples_ : rows of the table
     cluster_sizes_ : rows in each cluster, or their total weight
     within_ss_ : each cluster's sum of squared distances to its centre; they add up to `inertia_`
     pairwise_variation_ : each cluster's sum of squared distances over ordered pairs of rows, divided by its size
     total_ss_ : sum of squared distances to the mean of all rows
-    start_inertias_ : the inertia that each start reached
+    start_inertias_ : the inertia that each start reached; for a long stream, estimated from a sample
     converged_ : False if `max_iter` ended the kept start
     """
 
-    cluster_centers_: Array
-    labels_: Array
-    inertia_: float
+    n_samples_: int
     n_iter_: int
     cluster_sizes_: Array
     within_ss_: Array
@@ -88,57 +86,32 @@ class KMeans(ClusterMixin, Transformer):
         """Cluster the rows of `X`. A weight counts its row that many times."""
         n_clusters, max_steps = require_count("n_clusters", self.n_clusters), require_count("max_iter", self.max_iter)
         n_starts = None if self.n_init == "auto" else require_count("n_init", self.n_init)
-        if not (isinstance(self.tol, Real) and self.tol >= 0):
-            raise InputError(f"tol must be a number, 0 or more, not {self.tol!r}.")
-        blocks = self._blocks(X, sample_weight, width=n_clusters)
-        if n_clusters > blocks.n_counted:
-            raise too_few_rows(n_clusters, blocks.n_counted, "row" if sample_weight is None else "weighted row")
+        blocks = self._blocks_to_fit(X, sample_weight, n_clusters)
+        result = self._cluster(blocks, n_clusters, n_starts, max_steps)
 
-        starts, given = self._starts(blocks, n_clusters, n_starts), not isinstance(self.init, str)
-        result = best_of(blocks, starts, max_steps=max_steps, tolerance=self.tol, keep_order=given)
-
-        self._check_columns(X, blocks, reset=True)
-        self.cluster_centers_, self.labels_, self.cluster_sizes_ = result.centres, result.labels, result.sizes
+        self._keep(X, blocks, result)
+        self.n_samples_, self.cluster_sizes_ = blocks.n_rows, result.sizes
         self.within_ss_, self.total_ss_ = result.variation.within, result.variation.total
         self.pairwise_variation_ = 2 * result.variation.about_means
-        self.inertia_ = float(self.within_ss_.sum())
         self.n_iter_, self.converged_, self.start_inertias_ = result.n_steps, result.converged, result.start_inertias
         if not self.converged_:
             warnings.warn(self._unconverged_note(), ConvergenceWarning, stacklevel=2)
         return self
 
-    def predict(self, X: Any) -> Array:
-        """The nearest centre of each row; of equally near ones, the first."""
-        return nearest_centres(self._new_blocks(X), self.cluster_centers_)
-
-    def transform(self, X: Any) -> Array:
-        """The distance from each row to each centre."""
-        return centre_distances(self._new_blocks(X), self.cluster_centers_)
-
-    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Array:
-        """Fit, and return `labels_`."""
-        return self.fit(X, sample_weight=sample_weight).labels_
-
-    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """Minus the sum of squared distances from the rows to their nearest centres."""
-        blocks, centres = self._new_blocks(X, sample_weight), self.cluster_centers_
-        return -float(sums_of_squares(blocks, centres, nearest_centres(blocks, centres)).sum())
-
     def summary(self) -> Summary:
         """The tables "clusters" (sizes and both forms of variation) and "centres"."""
         check_is_fitted(self)
-        numbers, sizes = [str(number) for number in range(self._n_features_out)], self.cluster_sizes_
+        centres, sizes = self._centres_table(), self.cluster_sizes_
         clusters = LabelledTable(
             "Clusters",
-            numbers,
+            centres.columns,
             ["size", "share", "sum of squares", "pairwise variation"],
             np.column_stack([sizes, sizes / sizes.sum(), self.within_ss_, self.pairwise_variation_]),
             {"share": ".1%"},
         )
-        centres = LabelledTable("Centres", self._column_names(), numbers, self.cluster_centers_.T)
         between = max(0.0, 1 - self.inertia_ / self.total_ss_) if self.total_ss_ else 0.0
         headline = (
-            f"K-means: {counted(len(sizes), 'cluster')} of {counted(len(self.labels_), 'row')}. "
+            f"K-means: {counted(len(sizes), 'cluster')} of {counted(self.n_samples_, 'row')}. "
             f"Inertia {format_number(self.inertia_, 7)}; {between:.1%} of the variation lies between the clusters."
         )
         notes = [] if self.converged_ else [self._unconverged_note()]
@@ -149,29 +122,34 @@ class KMeans(ClusterMixin, Transformer):
             notes.append(f"{n_best} of {len(inertias)} starts reached this inertia{spread}.")
         return Summary(headline, {"clusters": clusters, "centres": centres}, notes)
 
-    @property
-    def _n_features_out(self) -> int:
-        return len(self.cluster_centers_)
-
     def _unconverged_note(self) -> str:
         return f"K-means did not converge in {counted(self.n_iter_, 'step')}: labels were still changing."
 
-    def _starts(self, blocks: MemoryBlocks, n_clusters: int, n_starts: int | None) -> list[Callable[[], Array]]:
+    def _cluster(self, blocks: Blocks, n_clusters: int, n_starts: int | None, max_steps: int) -> Clustering:
+        run = partial(best_of, max_steps=max_steps, tolerance=self.tol, keep_order=False)
         if not isinstance(self.init, str):
-            return [partial(_given_start, self.init, blocks, n_clusters)]
+            return run(blocks, [partial(_given_start, self.init, blocks, n_clusters)], keep_order=True)
         if self.init not in RULES:
             raise InputError(f"init must be one of {quoted(list(RULES))}, or centres or labels, not {self.init!r}.")
-        seeder = Seeder(blocks, n_clusters, as_generator(self.random_state))
-        return [partial(RULES[self.init], seeder)] * (n_starts or (1 if self.init == "k-means++" else 10))
+        generator, rule, size = (
+            as_generator(self.random_state),
+            RULES[self.init],
+            sample_size(blocks.n_columns, n_clusters),
+        )
+        usual_starts = 1 if self.init == "k-means++" else 10
+        if isinstance(blocks, MemoryBlocks) or blocks.n_counted <= size:
+            held = blocks if isinstance(blocks, MemoryBlocks) else all_rows(blocks, n_clusters)
+            return run(held, [partial(rule, Seeder(held, n_clusters, generator))] * (n_starts or usual_starts))
+        # Starts compete on a sample, where several cost less than one pass over the table.
+        sample = weighted_sample(blocks, n_clusters, generator)
+        n_starts = n_starts or max(usual_starts, min(max(3, blocks.n_rows // (8 * size)), 10))
+        best = run(sample, [partial(rule, Seeder(sample, n_clusters, generator))] * n_starts)
+        result = run(blocks, [lambda: best.centres])
+        shares = best.start_inertias / best.start_inertias.min() if best.start_inertias.min() else np.ones(1)
+        return replace(result, start_inertias=result.start_inertias * shares)
 
 
-def in_column_order(init: Any, names: Sequence[str] | None) -> Any:
-    """A frame of centres with its columns in the order of `names`. Anything else stays as it is."""
-    columns = list(getattr(init, "columns", ()))
-    return init[list(names)] if columns and names is not None and set(columns) == set(names) else init
-
-
-def _given_start(init: Any, blocks: MemoryBlocks, n_clusters: int) -> Array:
+def _given_start(init: Any, blocks: Blocks, n_clusters: int) -> Array:
     given = np.asarray(in_column_order(init, blocks.names))
     centres_shape = (n_clusters, blocks.n_columns)
     if given.dtype.kind not in "iuf" or given.shape not in (centres_shape, (blocks.n_rows,)):
@@ -180,15 +158,10 @@ def _given_start(init: Any, blocks: MemoryBlocks, n_clusters: int) -> Array:
             f"not {given.dtype} values of shape {given.shape}."
         )
     if given.ndim == 2:
-        if not (np.abs(given) <= np.finfo(blocks.dtype).max).all():
-            raise InputError("The centres in init have a missing or infinite value.")
+        require_finite_centres(given, blocks)
         return given
     valid = np.isin(given, np.arange(n_clusters))
     if not valid.all():
         row = valid.argmin()
         raise InputError(f"init gives row {row} the label {given[row]}; labels run from 0 to {n_clusters - 1}.")
-    labels = given.astype(np.int32)
-    sizes = np.bincount(labels, blocks.weights, n_clusters)
-    if not sizes.all():
-        raise InputError(f"init gives cluster {sizes.argmin()} no rows.")
-    return partition_means(blocks, labels, n_clusters)
+    return partition_means(blocks, given.astype(np.int32), n_clusters)

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from covey import progress
-from covey.blocks import Blocks, MemoryBlocks
+from covey.blocks import Blocks
 from covey.compute.jit import kernel
 from covey.compute.nearest import DISTANCE_ROUNDING
 from covey.compute.rows import Array
 from covey.errors import TooFewRowsError
-from covey.kmeans.assignment import farthest_rows, no_bounds, reassign, sums_of_squares
-from covey.kmeans.totals import Totals, add_totals, means, no_totals, totals_of
+from covey.kmeans.assignment import farthest_rows
+from covey.kmeans.membership import no_members
+from covey.kmeans.totals import Totals, means
 from covey.text import counted
 
 # A later start must win by more than rounding, or the choice would depend on the order of the rows.
@@ -32,7 +33,7 @@ class Variation:
 @dataclass(frozen=True)
 class Clustering:
     centres: Array
-    labels: Array
+    labels: Array | None  # a stream's are not kept
     sizes: Array
     variation: Variation
     n_steps: int
@@ -86,8 +87,7 @@ class _Run:
     def __init__(self, blocks: Blocks, centres: Array, passes: list[Pass] | None = None) -> None:
         self._blocks, self._passes = blocks, passes
         self._centres = np.array(centres, blocks.dtype, order="C")
-        self._bounds = no_bounds(blocks.n_rows, len(centres))
-        self._totals = no_totals(*centres.shape)
+        self._members = no_members(blocks, len(centres))
         self._variation: Variation | None = None
         self._n_steps, self._converged = 0, False
         self._assign()
@@ -100,9 +100,9 @@ class _Run:
             with progress.stage(f"step {self._n_steps}"):
                 shift = self._refill()
                 shift += self._move_centres(means(self._totals))
-                n_moved = self._assign()
-            self._converged = shift <= shift_limit or n_moved == 0
-            if n_moved == 0 and shift > shift_limit:
+                any_moved = self._assign()
+            self._converged = shift <= shift_limit or not any_moved
+            if not any_moved and shift > shift_limit:
                 # R and scikit-learn count the pass that finds nothing to change.
                 self._n_steps = min(self._n_steps + 1, max_steps)
         while not self._totals.counts.all():
@@ -112,11 +112,8 @@ class _Run:
     def number_by_size(self, max_steps: int, shift_limit: float) -> None:
         """Make cluster 0 the largest; equal sizes go by their centres, column by column."""
         while (order := self._size_order()) is not None:
-            before, numbers = self.variation(), np.argsort(order).astype(np.int32)
-            self._centres = self._centres[order]
-            self._totals = self._totals._replace(lines=self._totals.lines[order], counts=self._totals.counts[order])
-            self._bounds.drift[:-1] = self._bounds.drift[order]
-            self._bounds = self._bounds._replace(labels=numbers[self._bounds.labels])
+            before, self._centres = self.variation(), self._centres[order]
+            self._members.renumber(order)
             # A row midway between two centres goes to the lower number, which may now be the other centre.
             if self._assign():
                 self.iterate(max_steps, shift_limit)
@@ -127,7 +124,7 @@ class _Run:
 
     def variation(self) -> Variation:
         if self._variation is None:
-            within = sums_of_squares(self._blocks, self._centres, self._bounds.labels)
+            within = self._members.within(self._centres)
             weights, offsets = self._totals.weights, means(self._totals)
             about_means = np.maximum(within - weights * np.square(offsets - self._centres).sum(axis=1), 0)
             offsets -= offsets[0].copy()
@@ -145,7 +142,7 @@ class _Run:
     def result(self, start_inertias: Array) -> Clustering:
         return Clustering(
             self._centres,
-            self._bounds.labels,
+            self._labels(),
             self._totals.weights,
             self.variation(),
             self._n_steps,
@@ -153,48 +150,45 @@ class _Run:
             start_inertias,
         )
 
+    @property
+    def _totals(self) -> Totals:
+        return self._members.totals
+
+    def _labels(self) -> Array | None:
+        return None if callable(labels := self._members.labels) else labels
+
     def _size_order(self) -> Array | None:
         sizes = self._totals.weights
         tie_breakers = list(self._centres.T[::-1]) if len(np.unique(sizes)) < len(sizes) else []
         order = np.lexsort([*tie_breakers, -sizes])
         return order if (np.diff(order) < 0).any() else None
 
-    def _assign(self) -> int:
-        """Give each row its nearest centre, and return how many moved."""
-        before = self._bounds.labels if self._passes is None else self._bounds.labels.copy()
-        changes = reassign(self._blocks, self._centres, self._bounds)
-        if not self._n_steps:
-            self._blocks.require_finite(changes.used_sums)
-        self._apply(changes)
-        if self._passes is not None:
-            self._passes.append(Pass(self._centres.copy(), before, self._bounds.labels.copy()))
-        return changes.n_added
+    def _assign(self) -> bool:
+        """Give each row its nearest centre, and return whether any moved."""
+        before = None if self._passes is None else np.array(self._labels())
+        self._variation, any_moved = None, self._members.assign(self._centres)
+        if self._passes is not None and before is not None:
+            self._passes.append(Pass(self._centres.copy(), before, np.array(self._labels())))
+        return any_moved
 
     def _refill(self) -> float:
         """Move each empty cluster onto one of the rows farthest from their centres, as scikit-learn does."""
-        labels, n_clusters, shift = self._bounds.labels, len(self._centres), 0.0
+        n_clusters, shift = len(self._centres), 0.0
         while not (counts := self._totals.counts).all():
             empty = np.flatnonzero(counts == 0).astype(np.int32)
-            far = farthest_rows(self._blocks, self._centres, labels, len(empty))
+            far = farthest_rows(self._blocks, self._centres, self._members.labels, len(empty))
             if not len(far.rows):
                 self._blocks.require_measurable(0)
                 raise too_few_rows(n_clusters, len(np.unique(self._centres[counts > 0], axis=0)))
             empty, centres = empty[: len(far.rows)], self._centres.astype(np.float64)
             centres[empty] = far.matrix
             shift += self._move_centres(centres)
-            leaving_and_joining = MemoryBlocks(np.vstack([far.matrix] * 2), np.append(-far.weights, far.weights))
-            changes = totals_of(leaving_and_joining, np.append(labels[far.rows], empty), n_clusters)
-            labels[far.rows], self._bounds.expiry[far.rows] = empty, 0
-            self._apply(changes)
+            self._variation = None
+            self._members.move(far, empty)
         return shift
 
-    def _apply(self, changes: Totals) -> None:
-        self._variation = None
-        if not add_totals(self._totals, changes):
-            self._totals = totals_of(self._blocks, self._bounds.labels, len(self._centres))
-
     def _move_centres(self, centres: Array) -> float:
-        return _move(self._centres, centres, np.empty(len(centres)), self._bounds.drift)
+        return _move(self._centres, centres, np.empty(len(centres)), self._members.drift)
 
 
 @kernel

@@ -19,6 +19,7 @@ from covey.compute.registers import LANES
 from covey.compute.rows import SPAN, Array, Rows, entries, entry, squared_distance, whole_spans
 from covey.compute.tile import Targets, Tile, as_targets, lower, measure, new_tile, pack, typical_row
 from covey.compute.vector import Lanes, full, load, store, total, where_less
+from covey.errors import InputError
 from covey.kmeans.lloyd import too_few_rows
 from covey.kmeans.totals import means, totals_of
 
@@ -45,7 +46,7 @@ class Seeder:
         self._stretch_length = -(-blocks.n_rows // min(_MOST_STRETCHES, math.isqrt(blocks.n_rows)))
         self._n_stretches = -(-blocks.n_rows // self._stretch_length)
 
-    def plus_plus(self) -> Array:
+    def plus_plus(self, *, may_be_fewer: bool = False) -> Array:
         """Greedy k-means++: of a few rows drawn in proportion to their mass, keep the one that removes the most."""
         n_rows = self._blocks.n_rows
         n_candidates = min(2 + int(math.log(self._n_clusters)), _MOST_CANDIDATES)
@@ -58,6 +59,8 @@ class Seeder:
             self._blocks.require_finite(by_stretch.sum())
             if not by_stretch.any():
                 self._blocks.require_measurable(0)
+                if may_be_fewer:
+                    break
                 raise too_few_rows(self._n_clusters, len(centres))
             candidates = self._draw(masses.values, by_stretch, n_candidates)
             gains = self._gains(masses, candidates)
@@ -143,8 +146,10 @@ def affordable_starts(shape: tuple[int, ...], n_clusters: int) -> int:
 
 
 def partition_means(blocks: Blocks, labels: Array, n_clusters: int) -> Array:
-    """The centres of a partition in which every cluster has a row."""
-    centres = means(totals_of(blocks, labels, n_clusters))
+    totals = totals_of(blocks, labels, n_clusters)
+    if not totals.counts.all():
+        raise InputError(f"init gives cluster {totals.counts.argmin()} no rows.")
+    centres = means(totals)
     blocks.require_finite(centres)
     return centres
 

@@ -4,6 +4,7 @@ Sums carry their own rounding error beside them, which gives about 32 digits. Ro
 taken away for any number of steps, and a centre is still the mean of its rows to the last bit.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,8 @@ from covey.blocks import Block, Blocks
 from covey.compute.jit import inline, kernel
 from covey.compute.rows import SPAN, Array, Rows, entries, entry, whole_spans
 from covey.compute.vector import Lanes, exact_multiply_add, load, store
+
+Labels = Array | Callable[[Block], Array]  # of all the rows, or a way to find those of a block
 
 _UNUSED = -1
 
@@ -51,10 +54,14 @@ def merge_totals(left: Totals, right: Totals) -> Totals:
     return left
 
 
-def totals_of(blocks: Blocks, labels: Array, n_clusters: int) -> Totals:
+def labels_in(block: Block, labels: Labels) -> Array:
+    return labels(block) if callable(labels) else labels[block.span]
+
+
+def totals_of(blocks: Blocks, labels: Labels, n_clusters: int) -> Totals:
     def summarise(block: Block) -> Totals:
-        totals = no_totals(n_clusters, blocks.n_columns)
-        _add_rows(totals, labels[block.span], block.rows, block.weights)
+        totals = no_totals(n_clusters, block.rows.n_columns)
+        add_rows(totals, labels_in(block, labels), block.rows, block.weights)
         return totals
 
     return blocks.reduce(summarise, merge_totals)
@@ -112,7 +119,7 @@ def add_row(totals: Totals, cluster: int, rows: Rows, row: int, weight: float) -
 
 
 @kernel
-def _add_rows(totals: Totals, labels: Array, rows: Rows, weights: Array) -> None:
+def add_rows(totals: Totals, labels: Array, rows: Rows, weights: Array) -> None:
     for row in range(rows.n_rows):
         add_row(totals, labels[row], rows, row, weights[row])
 
@@ -149,10 +156,15 @@ def means(totals: Totals) -> Array:
 @kernel
 def _divide(totals: Totals, out: Array) -> None:
     for cluster in range(len(out)):
-        sums, errors = totals.sums[totals.lines[cluster]], totals.errors[totals.lines[cluster]]
-        weight, lost_weight = _two_sum(sums[-1], errors[-1])
-        for column in range(out.shape[1]):
-            # Dividing the remainder too makes the mean of equal rows equal to them.
-            quotient = (sums[column] + errors[column]) / weight
-            remainder = exact_multiply_add(-quotient, weight, sums[column]) + errors[column] - quotient * lost_weight
-            out[cluster, column] = quotient + remainder / weight
+        place_mean(totals, cluster, out)
+
+
+@inline
+def place_mean(totals: Totals, cluster: int, out: Array) -> None:
+    sums, errors = totals.sums[totals.lines[cluster]], totals.errors[totals.lines[cluster]]
+    weight, lost_weight = _two_sum(sums[-1], errors[-1])
+    for column in range(out.shape[1]):
+        # Dividing the remainder too makes the mean of equal rows equal to them.
+        quotient = (sums[column] + errors[column]) / weight
+        remainder = exact_multiply_add(-quotient, weight, sums[column]) + errors[column] - quotient * lost_weight
+        out[cluster, column] = quotient + remainder / weight

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from covey.blocks import MemoryBlocks
+from covey.blocks import Blocks
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import require_choice, require_flag
+from covey.estimator import mean_of, require_choice, require_flag
 from covey.neural.base import require_sizes
 from covey.neural.coder import ACTIVATIONS, Coder, Reconstruction
 from covey.neural.incremental import IncrementalModel
@@ -92,7 +92,7 @@ class Autoencoder(IncrementalModel):
 
     def score(self, X: Any, y: Any = None) -> float:
         """Minus the mean reconstruction error."""
-        return -float(self.reconstruction_error(X).mean(dtype=np.float64))
+        return -mean_of(self.reconstruction_error(X))
 
     @property
     def coefs_(self) -> list[Array]:
@@ -122,7 +122,7 @@ class Autoencoder(IncrementalModel):
     def _hidden_sizes(self) -> list[int]:
         return require_sizes(self.hidden_sizes)
 
-    def _choose_units(self, blocks: MemoryBlocks) -> Units:
+    def _choose_units(self, blocks: Blocks) -> Units:
         require_choice("activation", self.activation, tuple(ACTIVATIONS))
         require_choice("loss", self.loss, tuple(_MEASURES))
         require_flag("tied", self.tied)

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from covey.blocks import MemoryBlocks
+from covey.blocks import Blocks, MemoryBlocks, Stream, StreamedBlocks, streamed
+from covey.blocks.streamed_blocks import WINDOW_CELLS
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import Transformer, require_count, require_flag
+from covey.estimator import Transformer, require_count, require_flag, row_by_row
 from covey.neural.codes import decode, encode, squared_error
 from covey.neural.device import by_chunks, power_of_two
 from covey.neural.history import History
@@ -42,11 +43,13 @@ class NeuralModel(Transformer, ABC):
     _units: Units
     _network: Any  # it has `encode` and `decode`, and `sizes` from the columns to the code
 
-    def transform(self, X: Any) -> Array:
+    @row_by_row
+    def transform(self, X: Any) -> Any:
         """The code of each row."""
         return self._for_rows(encode, self._fitted_network(), X)
 
-    def inverse_transform(self, X: Any) -> Array:
+    @row_by_row
+    def inverse_transform(self, X: Any) -> Any:
         """The rows, in their original units, that have the codes `X`."""
         network, blocks = self._fitted_network(), self._blocks(X)
         if blocks.n_columns != self._n_features_out:
@@ -58,7 +61,8 @@ class NeuralModel(Transformer, ABC):
         blocks.require_finite(rows)
         return self._units.cells(rows)
 
-    def reconstruction_error(self, X: Any) -> Array:
+    @row_by_row
+    def reconstruction_error(self, X: Any) -> Any:
         """Each row's squared distance from its reconstruction, in the units of the columns as they were scaled."""
         errors = self._for_rows(squared_error, self._fitted_network(), X)
         errors *= self._units.error_unit
@@ -125,11 +129,21 @@ class NeuralModel(Transformer, ABC):
         is_small = type(X) is np.ndarray and X.dtype.kind in "biu" and X.itemsize <= 2
         return super()._blocks(X.astype(np.float32) if is_small else X, sample_weight, width=width or 16)
 
+    def _training_blocks(self, X: Any) -> MemoryBlocks | StreamedBlocks:
+        """A stream that fits in one window is read only once."""
+        if not isinstance(stream := streamed(X), Stream):
+            return self._blocks(X)
+        blocks = StreamedBlocks(stream, width=16)
+        if blocks.n_rows * blocks.n_columns > WINDOW_CELLS:
+            return blocks
+        blocks.require_finite(matrix := blocks.take(np.arange(blocks.n_rows)))
+        return MemoryBlocks(matrix, names=blocks.names, width=16)
+
     def _for_rows(self, function: Callable[..., Any], network: Any, X: Any) -> Array:
         blocks = self._new_blocks(X)
         return by_chunks(function, network, self._units.activities(blocks), dtype=blocks.dtype)
 
-    def _choose_units(self, blocks: MemoryBlocks) -> Units:
+    def _choose_units(self, blocks: Blocks) -> Units:
         return choose_units(blocks, self.visible, self.scale)
 
     def _plan(self, n_rows: int, sizes: list[int], n_epochs: Any) -> Plan:

@@ -8,10 +8,11 @@ import numpy as np
 from covey.neural.boltzmann import ContrastiveDivergence, Machine, Stack, untrained
 from covey.neural.codes import encode
 from covey.neural.device import by_chunks
+from covey.neural.examples import AnyExamples
 from covey.neural.history import History
 from covey.neural.imagining import Chains, LabelledDivergence, with_label_units
 from covey.neural.layers import Classification, Layer
-from covey.neural.training import Examples, Plan, State, train
+from covey.neural.training import Plan, State, train
 from covey.neural.units import Units
 
 _SMOOTHING = 0.01  # the share of each target that is spread over all classes, which curbs false certainty
@@ -24,7 +25,7 @@ class BeliefNet(NamedTuple):
 
 def pretrain(
     sizes: list[int],
-    examples: Examples,
+    examples: AnyExamples,
     units: Units,
     plan: Plan,
     generator: np.random.Generator,
@@ -48,7 +49,7 @@ def pretrain(
 
 def fine_tune(
     stack: Stack,
-    examples: Examples,
+    examples: AnyExamples,
     n_classes: int,
     dropout: float,
     radius: float,
@@ -69,7 +70,7 @@ def fine_tune(
 
 
 def teach_labels(
-    stack: Stack, examples: Examples, n_classes: int, plan: Plan, generator: np.random.Generator
+    stack: Stack, examples: AnyExamples, n_classes: int, plan: Plan, generator: np.random.Generator
 ) -> tuple[Machine, History]:
     *below, top = stack.machines
     chains = Chains(top.new_chains(plan.batch_size), np.full(plan.batch_size, -1, np.int32))

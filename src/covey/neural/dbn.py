@@ -1,5 +1,6 @@
 """The deep belief net estimator."""
 
+from functools import partial
 from typing import Any, Self
 
 import jax
@@ -9,17 +10,17 @@ from sklearn.base import ClassifierMixin
 
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import as_generator, require_count
+from covey.estimator import as_generator, require_count, row_by_row
 from covey.neural.base import NeuralModel, is_auto, require_number, require_sizes
 from covey.neural.belief import BeliefNet, fine_tune, pretrain, teach_labels
 from covey.neural.boltzmann import Stack
 from covey.neural.device import by_chunks, require_no_fork
+from covey.neural.examples import examples_of
 from covey.neural.history import History
 from covey.neural.imagining import label_units
-from covey.neural.labels import code_of, encode_labels, known_labels
+from covey.neural.labels import apart, code_of, encode_labels, known_labels
 from covey.neural.layers import Layer, class_scores
 from covey.neural.sampling import imagine
-from covey.neural.training import Examples
 from covey.tables.arrays import as_weights
 
 _PRETRAINING_RATE = 0.01  # long steps cost an RBM likelihood, but give sparse features that classify better
@@ -102,8 +103,12 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Pretrain on all rows. With `y`, go on to learn from those that have a label."""
-        blocks, generator = self._blocks(X), as_generator(self.random_state)
+        """Pretrain on all rows. With `y`, go on to learn from those that have a label.
+
+        With a scan or a Dask frame, `y` may name a column of `X`.
+        """
+        X, y = apart(X, y)
+        blocks, generator = self._training_blocks(X), as_generator(self.random_state)
         sizes = [blocks.n_columns, *require_sizes(self.hidden_sizes)]
         dropout = require_number("dropout", self.dropout, "from 0 to below 1", lambda share: 0 <= share < 1)
         radius = require_number("sam_radius", self.sam_radius, "from 0 up", lambda radius: 0 <= radius < 1e38)
@@ -121,13 +126,13 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
             if is_auto(self.weight_decay):  # it would wear away what pretraining found
                 tuning = tuning._replace(weight_decay=0.0)
 
-        rows, belief = units.activities(blocks, are_checked=True), None
-        stack, histories = pretrain(sizes[1:], Examples.of(rows), units, plan, generator, will_generate=y is None)
+        rows, belief = examples_of(blocks, partial(units.activities, are_checked=True)), None
+        stack, histories = pretrain(sizes[1:], rows, units, plan, generator, will_generate=y is None)
         if y is not None:
-            layers, tuned = fine_tune(stack, Examples.of(rows, codes), len(classes), dropout, radius, tuning, generator)
+            layers, tuned = fine_tune(stack, rows.labelled(codes), len(classes), dropout, radius, tuning, generator)
             if (is_absent := codes < 0).any():
-                codes = np.where(is_absent, by_chunks(_likeliest, layers, rows, dtype=np.int32), codes)
-            top, taught = teach_labels(stack, Examples.of(rows, codes), len(classes), plan, generator)
+                codes = np.where(is_absent, rows.map(partial(by_chunks, _likeliest, layers, dtype=np.int32)), codes)
+            top, taught = teach_labels(stack, rows.labelled(codes), len(classes), plan, generator)
             belief, histories = BeliefNet(layers, top), [*histories, tuned, taught]
 
         self._check_columns(X, blocks, reset=True)
@@ -138,20 +143,23 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
             self.classes_, self.n_labelled_ = classes, int((~is_absent).sum())
         return self
 
-    def predict_proba(self, X: Any) -> Array:
+    @row_by_row
+    def predict_proba(self, X: Any) -> Any:
         """For each row, the probability of each of `classes_`."""
         probabilities = self._for_rows(_probabilities, self._with_labels().classifier, X)
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         return probabilities
 
-    def predict(self, X: Any) -> Array:
+    @row_by_row
+    def predict(self, X: Any) -> Any:
         """The likeliest class of each row."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The share of right predictions among the rows that have a label."""
-        predicted = self.predict(X)
+        X, y = apart(X, y)
+        predicted = np.asarray(self.predict(X))
         labels, is_given = known_labels(y, len(predicted), self._no_label)
         weights = as_weights(sample_weight, len(predicted))
         if (labels.dtype.kind in "OU") != (predicted.dtype == object):

@@ -1,6 +1,7 @@
 """`fit` and `partial_fit` for the models that are trained in one stage."""
 
 from abc import abstractmethod
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -9,8 +10,9 @@ from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.estimator import as_generator
 from covey.neural.base import NeuralModel
+from covey.neural.examples import AnyExamples, examples_of
 from covey.neural.history import History
-from covey.neural.training import Examples, Learner, Plan, State, train
+from covey.neural.training import Learner, Plan, State, train
 from covey.neural.units import Units, require_unit_range
 
 _ROWS_TO_COME = 2**40  # `partial_fit` plans as for a large table
@@ -23,10 +25,10 @@ class IncrementalModel(NeuralModel):
 
     def fit(self, X: Any, y: Any = None) -> Self:
         """Train a new model on the rows of `X`."""
-        blocks, generator = self._blocks(X), as_generator(self.random_state)
+        blocks, generator = self._training_blocks(X), as_generator(self.random_state)
         sizes = [blocks.n_columns, *self._hidden_sizes()]
         plan, units = self._plan(blocks.n_rows, sizes, self.n_epochs), self._choose_units(blocks)
-        examples = Examples.of(units.activities(blocks, are_checked=True))
+        examples = examples_of(blocks, partial(units.activities, are_checked=True))
         network = self._untrained(sizes, examples.sample(), units, generator)
         state, history = self._train(self._first_state(network, plan), examples, plan, units, generator)
         self._check_columns(X, blocks, reset=True)
@@ -37,7 +39,9 @@ class IncrementalModel(NeuralModel):
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Train for one epoch on these rows, at a steady learning rate. The first call settles the units."""
         is_first = not hasattr(self, "history_")
-        blocks = self._blocks(X) if is_first else self._new_blocks(X)
+        blocks = self._training_blocks(X)
+        if not is_first:
+            self._check_columns(X, blocks, reset=False)
         sizes = [blocks.n_columns, *self._hidden_sizes()]
         if not is_first and not (sizes == self._network.sizes and self._is_as_built()):
             raise InputError("The layers or units have changed since the last fit; call fit, not partial_fit.")
@@ -47,8 +51,9 @@ class IncrementalModel(NeuralModel):
             raise InputError("The first call of partial_fit measures the columns' spread, so 1 sample is too few.")
         if self.visible == "bernoulli":
             require_unit_range(blocks)
-        rows = units.activities(blocks)
-        examples = Examples.of(rows if units.is_gaussian else rows.clip(0, 1))
+        examples = examples_of(
+            blocks, units.activities if units.is_gaussian else lambda b: units.activities(b).clip(0, 1)
+        )
         if self._progress is None:
             generator = as_generator(self.random_state)
             network = self._untrained(sizes, examples.sample(), units, generator) if is_first else self._network
@@ -66,7 +71,7 @@ class IncrementalModel(NeuralModel):
         return self
 
     def _train(
-        self, state: State, examples: Examples, plan: Plan, units: Units, generator: np.random.Generator
+        self, state: State, examples: AnyExamples, plan: Plan, units: Units, generator: np.random.Generator
     ) -> tuple[State, History]:
         return train("Training", self._learner(units), state, examples, plan._replace(unit=units.error_unit), generator)
 

@@ -6,9 +6,18 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import column_or_1d
 
+from covey.blocks import Stream, streamed
 from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.text import quoted
+
+
+def apart(X: Any, y: Any) -> tuple[Any, Any]:
+    """A stream and the name of one of its columns as the other columns and the labels."""
+    if not (isinstance(y, str) and isinstance(stream := streamed(X), Stream)):
+        return X, y
+    stream = stream.with_field("target", y, "y")
+    return stream, np.concatenate(list(stream.each(lambda part: np.asarray(part.target))))
 
 
 def encode_labels(y: Any, n_rows: int, unlabelled: Any) -> tuple[Array, Array]:

@@ -7,9 +7,10 @@ import jax
 import numpy as np
 from jax import Array as Tensor
 
+from covey.blocks import Stream, streamed
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import as_generator, require_count, require_flag
+from covey.estimator import as_generator, mean_of, require_count, require_flag, row_by_row
 from covey.neural import annealing
 from covey.neural.base import require_number
 from covey.neural.boltzmann import ContrastiveDivergence, Machine, Stack, untrained
@@ -81,7 +82,8 @@ class RBM(IncrementalModel):
         self.random_state = random_state
         self.verbose = verbose
 
-    def free_energy(self, X: Any) -> Array:
+    @row_by_row
+    def free_energy(self, X: Any) -> Any:
         """Of each row: minus its log-probability, but for a constant. Higher is more unusual."""
         return self._for_rows(_free_energy, self._fitted_network(), X)
 
@@ -90,25 +92,20 @@ class RBM(IncrementalModel):
         n_chains, n_steps = require_count("n_chains", n_chains), require_count("n_steps", n_steps)
         return annealing.log_partition(self._fitted_network(), n_chains, n_steps, as_generator(self.random_state))
 
-    def score_samples(self, X: Any, log_partition: annealing.Estimate | float | None = None) -> Array:
+    def score_samples(self, X: Any, log_partition: annealing.Estimate | float | None = None) -> Any:
         """The log-likelihood of each row in nats; for Gaussian units, a density in the columns' own units.
 
         Without the result of `log_partition`, it is estimated anew.
         """
-        energies, units = self.free_energy(X).astype(np.float64), self._units
-        if not units.is_gaussian and not np.isin(self._blocks(X).matrix, (0, units.scale[0])).all():
-            raise InputError(
-                f"Bernoulli units give a likelihood only to rows of 0 and {units.scale[0]:g}; "
-                "binarise the rows, or use the free energy."
-            )
-        stretch = np.log(units.scale).sum() if units.is_gaussian else 0.0
+        if not isinstance(streamed(X), Stream):
+            self._require_states(X)  # before the long estimate
         log_z = self.log_partition() if log_partition is None else log_partition
         value = log_z.value if isinstance(log_z, annealing.Estimate) else log_z
-        return -energies - stretch - require_number("log_partition", value, "that is finite", math.isfinite)
+        return self._log_likelihood(X, require_number("log_partition", value, "that is finite", math.isfinite))
 
     def score(self, X: Any, y: Any = None) -> float:
         """The mean log-likelihood."""
-        return float(self.score_samples(X).mean())
+        return mean_of(self.score_samples(X))
 
     def gibbs(self, X: Any, n_steps: int = 1) -> Array:
         """The rows after so many steps of Gibbs sampling. Each call draws afresh, so that calls can be chained."""
@@ -138,6 +135,21 @@ class RBM(IncrementalModel):
     @property
     def variance_(self) -> Array | None:
         return np.square(np.asarray(self._network.deviation)) if self._units.is_gaussian else None
+
+    @row_by_row
+    def _log_likelihood(self, X: Any, log_z: float) -> Any:
+        self._require_states(X)
+        stretch = np.log(self._units.scale).sum() if self._units.is_gaussian else 0.0
+        return -self.free_energy(X).astype(np.float64) - stretch - log_z
+
+    def _require_states(self, X: Any) -> None:
+        cells, units = self._new_blocks(X).matrix, self._units
+        if not units.is_gaussian and not ((cells == 0) | (cells == units.scale[0])).all():
+            self._blocks(X).require_finite(cells)
+            raise InputError(
+                f"Bernoulli units give a likelihood only to rows of 0 and {units.scale[0]:g}; "
+                "binarise the rows, or use the free energy."
+            )
 
     def _usual_decay(self, n_rows: int) -> float:
         return 0.05

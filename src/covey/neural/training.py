@@ -20,12 +20,12 @@ from covey.compute.memory import require_room
 from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.neural.device import CHUNK_CELLS, MOST_WORK, by_chunks, new_chunk, on_device, on_host, power_of_two
+from covey.neural.examples import AnyExamples, Examples
 from covey.neural.history import History
 from covey.neural.noise import new_seeds
 from covey.text import counted, format_number
 
 _ADAM = optax.scale_by_adam(b2=0.99)
-_WATCHED_ROWS = 1024  # the loss on all rows would add a third to each epoch
 _WARM_UP_STEPS = 200
 _LEAST_GAIN = 1e-4  # a smaller share of the loss is no improvement
 _OVERFITTING = 0.8  # of the training loss at the best epoch
@@ -65,23 +65,6 @@ class State(NamedTuple):
     moments: Any = None  # Adam's
 
 
-class Examples(NamedTuple):
-    rows: Array  # float32, in the units of the network
-    labels: Array
-    places: Array  # of the rows to learn from
-
-    @classmethod
-    def of(cls, rows: Array, labels: Array | None = None) -> "Examples":
-        """With labels, the rows that have one. The others have −1."""
-        if labels is None:
-            return cls(rows, np.zeros(len(rows), np.int32), np.arange(len(rows)))
-        return cls(rows, labels.astype(np.int32), np.flatnonzero(labels >= 0))
-
-    def sample(self) -> Array:
-        """Rows from all over the table."""
-        return self.rows[:: math.ceil(len(self.rows) / _WATCHED_ROWS)]
-
-
 class Plan(NamedTuple):
     n_epochs: int
     batch_size: int
@@ -95,14 +78,12 @@ class Plan(NamedTuple):
 
 
 def train(
-    stage: str, learner: Learner, state: State, examples: Examples, plan: Plan, generator: np.random.Generator
+    stage: str, learner: Learner, state: State, examples: AnyExamples, plan: Plan, generator: np.random.Generator
 ) -> tuple[State, History]:
     """The state after training, in NumPy arrays. The given state is not changed."""
-    places, held_out = _split(examples, plan.held_out_share, generator)
-    watched = [places[:_WATCHED_ROWS], held_out][: 1 + bool(len(held_out))]
-    samples = [(examples.rows[rows], examples.labels[rows]) for rows in watched]
-    steps_per_epoch = math.ceil(len(places) / plan.batch_size)
-    steps_per_call = _steps_per_call(learner, state.network, plan.batch_size, examples.rows.shape[1], steps_per_epoch)
+    n_rows, samples, windows = examples.lessons(plan.held_out_share, generator)
+    steps_per_epoch = math.ceil(n_rows / plan.batch_size)
+    steps_per_call = _steps_per_call(learner, state.network, plan.batch_size, samples[0][0].shape[1], steps_per_epoch)
 
     learner, state = on_device((learner, state))
     state = state if state.moments else state._replace(moments=_start_adam(state.network))
@@ -111,15 +92,13 @@ def train(
     for epoch in range(plan.n_epochs):
         with progress.stage(f"{stage}, epoch {epoch + 1:,} of {plan.n_epochs:,}"):
             rates = _rates(plan, n_steps_done + epoch * steps_per_epoch, steps_per_epoch)
-            for batches, n_steps, some_rates in _calls(
-                examples, generator.permutation(places), rates, (steps_per_call, plan.batch_size), generator
-            ):
+            for batches, n_steps, some_rates in _epoch(windows(), rates, (steps_per_call, plan.batch_size), generator):
                 jax.block_until_ready(state)  # or JAX would queue up the whole table
                 progress.step()
                 state = _take_steps(learner, state, batches, n_steps, some_rates, np.float32(plan.weight_decay))
         curves.append([plan.unit * _mean_loss(learner, state.network, *sample) for sample in samples])
         _report(stage, learner.measure, curves, plan)
-        if len(held_out):
+        if plan.held_out_share:
             best = on_host(state) if np.array(curves)[:, 1].argmin() == epoch else best
             if has_stopped := _should_stop(np.array(curves), plan.patience, needs_overfitting=not learner.lowers_it):
                 break
@@ -170,20 +149,6 @@ def _mean_loss(learner: Learner, network: Any, rows: Array, labels: Array) -> fl
     return float(by_chunks(_losses, (learner, network), rows, labels, dtype=np.float64).mean())
 
 
-def _split(examples: Examples, share: float, generator: np.random.Generator) -> tuple[Array, Array]:
-    """Shuffled rows to learn from, and rows to hold out: that share of each label, but never its only row."""
-    places = generator.permutation(examples.places)
-    is_held = np.zeros(len(places), bool)
-    if share:
-        by_label = np.argsort(examples.labels[places], kind="stable")
-        counts = np.bincount(examples.labels[places])
-        for group in np.split(by_label, counts.cumsum()[:-1]):
-            is_held[group[: min(math.ceil(share * len(group)), len(group) - 1)]] = True
-        if not is_held.any():
-            raise InputError("There are too few rows to hold any out for early stopping.")
-    return places[~is_held], places[is_held]
-
-
 def _steps_per_call(learner: Learner, network: Any, batch_size: int, n_columns: int, steps_per_epoch: int) -> int:
     n_weights = sum(np.size(array) for array in jax.tree.leaves((learner, network)))
     affordable = min(CHUNK_CELLS / n_columns, MOST_WORK / (n_weights * learner.effort)) // batch_size
@@ -199,11 +164,21 @@ def _rates(plan: Plan, first_step: int, n_steps: int) -> Array:
     return plan.learning_rate * warmth * (1 + np.cos(np.pi * steps / total)) / 2
 
 
-def _calls(
-    examples: Examples, order: Array, rates: Array, shape: tuple[int, int], generator: np.random.Generator
+def _epoch(
+    windows: Iterator[Examples], rates: Array, shape: tuple[int, int], generator: np.random.Generator
 ) -> Iterator[tuple[Batch, np.int32, Array]]:
-    """An epoch as arguments of `_take_steps`. Each has room for `shape`: so many steps of so many rows."""
-    most_steps, batch_size = shape
+    """As arguments of `_take_steps`. Each has room for `shape`: so many steps of so many rows."""
+    n_rows_done, batch_size = 0, shape[1]
+    for window in windows:
+        steps = n_rows_done // batch_size + np.arange(math.ceil(len(window.places) / batch_size))
+        yield from _calls(window, rates.take(steps, mode="clip"), shape, generator)
+        n_rows_done += len(window.places)
+
+
+def _calls(
+    examples: Examples, rates: Array, shape: tuple[int, int], generator: np.random.Generator
+) -> Iterator[tuple[Batch, np.int32, Array]]:
+    (most_steps, batch_size), order = shape, examples.places
     seeds = new_seeds(generator, len(rates) + most_steps)
     rates = np.concatenate([rates, np.zeros(most_steps)], dtype=np.float32)
     for first in range(0, len(order), most_steps * batch_size):

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from covey.blocks import Block, MemoryBlocks
+from covey.blocks import Block, Blocks, MemoryBlocks
 from covey.compute.rows import Array
 from covey.decomposition.centring import Centring, Mean, centre_rows, columns_of
 from covey.decomposition.standardising import deviations
@@ -65,7 +65,7 @@ class Units:
         return f"Gaussian units, on {'standardised' if self.error_unit == 1 else 'centred'} columns"
 
 
-def choose_units(blocks: MemoryBlocks, visible: Any, scale: Any, *, must_be_bounded: bool = False) -> Units:
+def choose_units(blocks: Blocks, visible: Any, scale: Any, *, must_be_bounded: bool = False) -> Units:
     """`visible` and `scale` are the estimators' parameters."""
     require_choice("visible", visible, ("auto", "bernoulli", "gaussian"))
     require_choice("scale", scale, ("auto", True, False))
@@ -84,7 +84,7 @@ def choose_units(blocks: MemoryBlocks, visible: Any, scale: Any, *, must_be_boun
     return Units(False, np.zeros_like(lowest), np.full_like(lowest, top), lowest, highest, 1.0)
 
 
-def _gaussian_units(blocks: MemoryBlocks, lowest: Array, highest: Array, *, standardise: bool) -> Units:
+def _gaussian_units(blocks: Blocks, lowest: Array, highest: Array, *, standardise: bool) -> Units:
     columns = columns_of(blocks, float(np.finfo(blocks.dtype).eps))
     variances = columns.squares / max(1, blocks.n_rows - 1)
     if standardise:
@@ -94,20 +94,20 @@ def _gaussian_units(blocks: MemoryBlocks, lowest: Array, highest: Array, *, stan
     return Units(True, columns.mean.value, np.full_like(lowest, variance**0.5), lowest, highest, variance)
 
 
-def require_unit_range(blocks: MemoryBlocks, alternative: str = "Gaussian units") -> None:
+def require_unit_range(blocks: Blocks, alternative: str = "Gaussian units") -> None:
     lowest, highest = _ranges(blocks, None)
     if lowest < -_ROUNDING or highest > 1 + _ROUNDING:
         raise _out_of_range(blocks, 1.0, f"into that range, or use {alternative}")
 
 
-def _out_of_range(blocks: MemoryBlocks, top: float, advice: str) -> InputError:
+def _out_of_range(blocks: Blocks, top: float, advice: str) -> InputError:
     span = " to ".join(format_number(float(end), 7) for end in _ranges(blocks, None))
     return InputError(
         f"Bernoulli units take values from 0 to {top:g}, but the table's run from {span}; scale them {advice}."
     )
 
 
-def _ranges(blocks: MemoryBlocks, axis: int | None) -> tuple[Array, Array]:
+def _ranges(blocks: Blocks, axis: int | None) -> tuple[Array, Array]:
     def summarise(block: Block) -> Array:
         return np.array([-block.matrix.min(axis), block.matrix.max(axis)], np.float64)
 
@@ -116,7 +116,7 @@ def _ranges(blocks: MemoryBlocks, axis: int | None) -> tuple[Array, Array]:
     return 0 - ends[0], ends[1]
 
 
-def _top_of_intensities(blocks: MemoryBlocks, lowest: Array, highest: Array) -> float:
+def _top_of_intensities(blocks: Blocks, lowest: Array, highest: Array) -> float:
     """The value that means "fully on", if the cells are like pixels or yes/no answers; otherwise 0.
 
     Such columns share one range from 0, and many cells lie at its ends. Standardising them would make a rarely lit

@@ -15,7 +15,7 @@ from covey.plots._names import by_position
 from covey.plots._notes import footnote
 from covey.plots._text import fitted, text_width, write
 from covey.plots._tiles import KEY_DEPTH, KEY_WIDTH, draw_colour_key, draw_tiles
-from covey.tables.arrays import as_matrix, describe_bad_cell
+from covey.tables.arrays import as_matrix, bad_cell
 from covey.text import counted
 
 _NAME_SHARE = 0.4  # Of the width.
@@ -47,7 +47,7 @@ def correlation_map(
     named = labels_of(headings) if names is None else by_position(names, n_columns, "column")
     if np.isinf(matrix).any():
         row, column = np.argwhere(np.isinf(matrix))[0].tolist()
-        raise InputError(describe_bad_cell(np.inf, column if named is None else str(named[column]), row))
+        raise bad_cell(np.inf, column if named is None else str(named[column]), row)
     usable = varying(matrix)
     if len(usable) < 2:
         raise InputError(f"A correlation map needs at least 2 columns that vary, but X has {len(usable)}.")

@@ -9,6 +9,7 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from covey.compute.rows import Array
 from covey.errors import InputError
+from covey.hierarchy.description import APPROXIMATE, MICRO_CLUSTER
 from covey.plots._branches import PREVAILING, Branches
 from covey.plots._colours import NEUTRAL
 from covey.plots._cut import tree_and_cut
@@ -60,6 +61,7 @@ def dendrogram(
         Where to draw, and what is returned. The default is a new pyplot figure.
     """
     tree, cut = tree_and_cut(tree, n_clusters, height)
+    noun = MICRO_CLUSTER if tree.is_approximate else noun
     require_limit("max_leaves", max_leaves, 2)
     named = (tree.names or range(tree.n_leaves)) if names is None else by_position(names, tree.n_leaves)
     numbers = None if groups is None else _cluster_numbers(groups, tree.n_leaves)
@@ -83,7 +85,11 @@ def dendrogram(
         ax.yaxis.set_major_formatter(FuncFormatter(_height_label))
     ax.tick_params(axis="x", length=0, pad=3.5)
     labels = [named[tip] if count == 1 else f"({count:,})" for tip, count in zip(tips, branches.counts, strict=True)]
-    notes = [*_truncation_notes(branches, floor, noun), *_cut_notes(branches, floor)]
+    notes = [
+        *_truncation_notes(branches, floor, noun),
+        *_cut_notes(branches, floor),
+        *[APPROXIMATE] * tree.is_approximate,
+    ]
     if numbers is None:
         sizes = dict(enumerate(cut.sizes)) if cut else {}
         notes += _notes_on_grey(branches)

@@ -25,11 +25,12 @@ def cluster_profiles(kmeans: Any, *, group_title: str = "Cluster", ax: Axes | No
     data and share one colour scale, so fit on standardised columns. The 20 columns that differ most between
     clusters are shown, in that order. ``group_title`` is the word for a cluster. Returns the axes.
     """
-    for attribute in "cluster_centers_", "labels_":
-        require_fitted(kmeans, attribute, "KMeans")
+    require_fitted(kmeans, "cluster_centers_", "KMeans")
     centres = np.asarray(kmeans.cluster_centers_, dtype=float)
     k, n_columns = centres.shape
-    sizes = getattr(kmeans, "cluster_sizes_", np.bincount(kmeans.labels_, minlength=k))
+    if (sizes := getattr(kmeans, "cluster_sizes_", getattr(kmeans, "counts_", None))) is None:
+        require_fitted(kmeans, "labels_", "KMeans")
+        sizes = np.bincount(kmeans.labels_, minlength=k)
     differences = centres - np.average(centres, axis=0, weights=sizes)
     shown = np.argsort(-(sizes @ differences**2), kind="stable")[:_MAX_COLUMNS]
     cells = differences[:, shown].T

@@ -1,6 +1,8 @@
 """The folder that an analysis is written to."""
 
 import json
+from collections.abc import Iterable, Sequence
+from itertools import product
 from pathlib import Path
 
 import polars as pl
@@ -9,28 +11,38 @@ from covey.errors import InputError
 from covey.findings.chain import Findings
 from covey.report.record import VERSION_KEY, record
 from covey.storage import save
-from covey.tables.writing import replacing_all, require_other_file, write_csv
+from covey.tables.writing import ROW_FORMATS, replacing_all, require_other_file, write_parts
 
 REPORT, MODEL, SUMMARY = "report.html", "model.covey", "summary.json"
-_FILES = REPORT, "rows.csv", MODEL, SUMMARY
+_ROWS = [f"rows{ending}" for ending in ROW_FORMATS]
+_FILES = REPORT, *_ROWS, MODEL, SUMMARY
 
 
-def write_folder(folder: Path, findings: Findings, page: str, rows: pl.DataFrame) -> None:
+def rows_name(rows_format: str) -> str:
+    if (name := f"rows.{rows_format}") not in _ROWS:
+        raise InputError(f"The format of the rows must be 'csv' or 'parquet', not {rows_format!r}.")
+    return name
+
+
+def write_folder(folder: Path, findings: Findings, page: str, rows: Iterable[pl.DataFrame], rows_file: str) -> None:
     """All the files or none."""
     folder.mkdir(parents=True, exist_ok=True)
-    with replacing_all([folder / name for name in _FILES]) as (report_path, rows_path, model_path, summary_path):
+    names = REPORT, rows_file, MODEL, SUMMARY
+    with replacing_all([folder / name for name in names]) as (report_path, rows_path, model_path, summary_path):
+        write_parts(rows, rows_path)  # first, so that a run that is killed meanwhile leaves no report
         report_path.write_text(page, encoding="utf-8")
-        write_csv(rows, rows_path)
         save(findings.model, model_path)
         summary_path.write_text(json.dumps(record(findings), indent=2, allow_nan=False) + "\n", encoding="utf-8")
+    for earlier in set(_ROWS) - {rows_file}:
+        (folder / earlier).unlink(missing_ok=True)
 
 
-def check_folder(folder: Path, source: Path | None) -> None:
+def check_folder(folder: Path, sources: Sequence[Path]) -> None:
     """Refuse a folder in which the analysis would replace anything but an earlier analysis."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"Cannot write into {folder}: it is a file, not a folder.")
     existing = [folder / name for name in _FILES if (folder / name).exists()]
-    for path in existing:
+    for path, source in product(existing, sources):
         require_other_file(path, source)
     if existing and not _holds_analysis(folder):
         raise InputError(f"{existing[0]} exists and is not from an earlier analysis; choose another folder.")

@@ -17,7 +17,7 @@ _MOST_COLUMNS_LISTED = 100
 _LONGEST_TEXT = 1500  # characters; with the limits on lists, this bounds the size of the page
 
 
-def render(findings: Findings, title: str, command: str) -> str:
+def render(findings: Findings, title: str, command: str, rows_file: str = "rows.csv") -> str:
     environment = Environment(
         loader=PackageLoader("covey.report"),
         autoescape=True,
@@ -45,13 +45,14 @@ def render(findings: Findings, title: str, command: str) -> str:
         trust=findings.trust,
         choice=findings.segmentation.choice,
         segments=range(len(findings.sizes)),
-        n_rows=findings.table.height,
+        n_rows=findings.n_rows,
         n_used=len(findings.model.preparation.recipes),
         columns=columns,
         loadings=findings.dimensions.loadings(findings.model.preparation.names),
         tree_rows=TREE_ROWS,
         pictures={name: Markup(url) for name, url in draw_pictures(findings).items()},
         title=title,
+        rows_file=rows_file,
         command=Markup.escape(printable(command)),
         versions={"Covey": __version__} | {name: version(name) for name in ("NumPy", "SciPy", "Numba", "Polars")},
     )

@@ -16,7 +16,7 @@ def record(findings: Findings) -> dict[str, Any]:
     return {
         VERSION_KEY: __version__,
         "seed": int(findings.settings.seed),
-        "rows": findings.table.height,
+        "rows": findings.n_rows,
         "columns": {column.name: column.role for column in findings.columns},
         "verdict": choice.verdict,
         "n_clusters": len(findings.sizes),
@@ -38,7 +38,7 @@ def record(findings: Findings) -> dict[str, Any]:
             }
             for measure in findings.profiles.measures
         ],
-        "target": findings.target and _target(findings.target),
+        "target": findings.target and _target(findings.target, findings.census.n_missing[findings.target.name]),
         "by_k": {
             "k": choice.ks.tolist(),
             "silhouette": choice.silhouettes.tolist(),
@@ -52,6 +52,7 @@ def record(findings: Findings) -> dict[str, Any]:
         "dimensions_above_noise": findings.dimensions.n_real,
         "outliers": unusual.n_far + unusual.n_thin,
         "sample_sizes": {
+            "profiles": findings.table.height,
             "centres": len(findings.samples.fitted_rows),
             "search": len(findings.samples.searched_rows),
             "curves": choice.n_rows,
@@ -79,11 +80,11 @@ def _segment(findings: Findings, number: int) -> dict[str, Any]:
     }
 
 
-def _target(target: Target) -> dict[str, Any]:
+def _target(target: Target, n_missing: int) -> dict[str, Any]:
     regression = target.regression
     return {
         "column": target.name,
-        "missing": target.n_missing,
+        "missing": n_missing,
         "explained": target.explained,
         "estimates": [
             {

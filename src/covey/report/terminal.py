@@ -6,7 +6,7 @@ from covey.text import counted, percent, printable
 
 
 def digest(findings: Findings, title: str) -> str:
-    n_rows, words = findings.table.height, findings.trust.words
+    n_rows, words = findings.n_rows, findings.trust.words
     lines = [f"{statements.headline(findings)} ({title}, {counted(n_rows, 'row')})", ""]
     sizes = [counted(size, "row") for size in findings.sizes]
     for number, name in enumerate(findings.profiles.names):

@@ -17,7 +17,7 @@ To add a kind:
 An object with a method `__covey_saved__()` is saved as whatever that returns.
 
 Released files must load for ever. To add, rename or drop a field of a record, or a parameter of an estimator, raise
-`VERSION` and bring older documents up to date in `_current`.
+`VERSION` and add a step to `migrations.py`.
 """
 
 import os
@@ -28,11 +28,12 @@ from covey.errors import InputError, TooLargeError
 from covey.storage.archive import NotAModelError, read_archive, write_archive
 from covey.storage.fields import Reader, Writer
 from covey.storage.kinds import KINDS, kind_of
+from covey.storage.migrations import STEPS
 from covey.text import printable
 
 __all__ = ["load", "save"]
 
-VERSION = 1
+VERSION = 2
 
 
 class _TooNewError(Exception):
@@ -62,7 +63,7 @@ def load(path: str | os.PathLike[str]) -> Any:
         raise InputError(f"Cannot read {path}: {reason}.")
     try:
         document, arrays = read_archive(path)
-        return _restored(_current(document), arrays)
+        return _restored(_current(document, arrays), arrays)
     except NotAModelError:
         raise InputError(f"{path} is not a Covey model file.") from None
     except _TooNewError as error:
@@ -75,8 +76,8 @@ def load(path: str | os.PathLike[str]) -> Any:
         raise InputError(f"{path} is damaged: {_clause(error)}.") from error
 
 
-def _current(document: dict[str, Any]) -> dict[str, Any]:
-    """The document in today's version. Migrations belong here, each from one version to the next."""
+def _current(document: dict[str, Any], arrays: dict[str, Array]) -> dict[str, Any]:
+    """The document in today's version."""
     version, kind = document.pop("version", None), document.get("kind")
     if type(version) is not int or version < 1:
         raise ValueError("it has no format version")
@@ -84,6 +85,8 @@ def _current(document: dict[str, Any]) -> dict[str, Any]:
         raise _TooNewError(f"format version {version}")
     if isinstance(kind, str) and kind not in KINDS:
         raise _TooNewError(f"a model of the kind {kind!r}")
+    for older in range(version, VERSION):
+        STEPS[older](document, arrays)
     return document
 
 

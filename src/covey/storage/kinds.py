@@ -20,6 +20,7 @@ KINDS = {
     "mca": Kind("covey.decomposition.mca:MCA", "covey.storage.maps:SavedMixed"),
     "famd": Kind("covey.decomposition.famd:FAMD", "covey.storage.maps:SavedMixed"),
     "kmeans": Kind("covey.kmeans.estimator:KMeans", "covey.storage.kmeans:SavedKMeans"),
+    "online_kmeans": Kind("covey.kmeans.online:OnlineKMeans", "covey.storage.kmeans:SavedOnlineKMeans"),
     "tree": Kind("covey.hierarchy.tree:Tree", "covey.storage.trees:SavedTree"),
     "agglomerative": Kind("covey.hierarchy.estimators:AgglomerativeClustering", "covey.storage.trees:SavedCut"),
     "divisive": Kind("covey.hierarchy.estimators:DivisiveClustering", "covey.storage.trees:SavedCut"),

@@ -5,6 +5,7 @@ from typing import Annotated, Any, Self
 
 import numpy as np
 
+from covey.compute.rows import Array
 from covey.hierarchy.estimators import TreeClusterer
 from covey.hierarchy.gower import GowerCoding, Range
 from covey.hierarchy.metrics import metric_named
@@ -21,13 +22,15 @@ class SavedTree:
     names: list[str] | None
     weights: Floats | None
     metric: str
+    is_approximate: bool
 
     @classmethod
     def of(cls, tree: Tree) -> Self:
-        return cls(tree.linkage_matrix, tree.names, tree.weights, tree.metric)
+        return cls(tree.linkage_matrix, tree.names, tree.weights, tree.metric, tree.is_approximate)
 
     def restore(self, cls: type[Tree]) -> Tree:
-        return cls(self.linkage_matrix, names=self.names, weights=self.weights, metric=self.metric)
+        options = {name: value for name, value in vars(self).items() if name != "linkage_matrix"}
+        return cls(self.linkage_matrix, **options)
 
 
 @dataclass(frozen=True)
@@ -43,6 +46,7 @@ class SavedCut(SavedEstimator):
     n_clusters_: Count
     coordinates: Annotated[Floats, "rows", "columns"] | None  # none for given dissimilarities
     gower_columns: Annotated[list[_Range | list[str]], "columns"] | None
+    leaf_of_row: Annotated[Array, "compressed rows", len] | None  # with micro-clusters, unless the rows were a stream
 
     @classmethod
     def _state(cls, model: TreeClusterer) -> dict[str, Any]:
@@ -50,6 +54,7 @@ class SavedCut(SavedEstimator):
         return {
             "tree": model.tree_,
             "method": model._fitted_method,
+            "leaf_of_row": model._rows if isinstance(model._rows, np.ndarray) else None,
             "coordinates": None if leaves.are_given else leaves.values,
             "gower_columns": leaves.coding
             and [_Range(c.low, c.length) if isinstance(c, Range) else c for c in leaves.coding.columns],
@@ -65,6 +70,11 @@ class SavedCut(SavedEstimator):
         require(tree.weights is not None and (tree.weights.all() or not model._is_divisive), "its leaves lack weights")
         coding = GowerCoding(list(map(_gower_column, self.gower_columns))) if self.gower_columns else None
         model._keep(tree, self.method, rows, coding)
+        require(not tree.is_approximate or tree.metric == "euclidean", "its micro-clusters have no centres")
+        if (leaves := self.leaf_of_row) is not None:
+            are_leaves = leaves.dtype.kind == "i" and 0 <= leaves.min() <= leaves.max() < tree.n_leaves
+            require(tree.is_approximate and are_leaves, "a row is in no micro-cluster")
+            model._rows = leaves
         model._cut(self.n_clusters_)
 
 

@@ -9,9 +9,10 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from sklearn.utils import check_array
 
-from covey.errors import InputError
+from covey.errors import InputError, RowsError
 
 _FLOATS = (np.float64, np.float32)
+NO_WEIGHT = "Every sample_weight is zero, so no row counts."
 
 
 def as_matrix(table: Any) -> tuple[NDArray[Any], list[str] | None]:
@@ -61,16 +62,16 @@ def as_csr(table: Any) -> Any:
     if not (is_finite := np.isfinite(csr.data)).all():
         place = is_finite.argmin()
         row = np.searchsorted(csr.indptr, place, side="right") - 1
-        raise InputError(describe_bad_cell(csr.data[place], int(csr.indices[place]), int(row)))
+        raise bad_cell(csr.data[place], int(csr.indices[place]), int(row))
     return csr
 
 
-def describe_bad_cell(value: float, column: str | int, row: int) -> str:
+def bad_cell(value: float, column: str | int, row: int) -> RowsError:
     what = "a missing value (NaN)" if np.isnan(value) else "an infinite value"
-    return f"Column {column!r} has {what} in row {row} (counting from 0); fill or drop it."
+    return RowsError.in_column(column, f"has {what} in {{}}; fill or drop it.", [row])
 
 
-def as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
+def as_weights(sample_weight: Any, n_rows: int, *, may_all_be_zero: bool = False) -> NDArray[np.float64] | None:
     """One finite, non-negative weight per row."""
     if sample_weight is None:
         return None
@@ -84,10 +85,10 @@ def as_weights(sample_weight: Any, n_rows: int) -> NDArray[np.float64] | None:
         raise InputError(f"sample_weight has shape {weights.shape}, but X has {n_rows:,} rows.")
     bad = ~(np.isfinite(weights) & (weights >= 0))
     if bad.any():
-        row = bad.argmax()
-        raise InputError(f"sample_weight is {weights[row]} in row {row} (counting from 0); it must be 0 or more.")
-    if not weights.any():
-        raise InputError("Every sample_weight is zero, so no row counts.")
+        row = int(bad.argmax())
+        raise RowsError(f"sample_weight is {weights[row]} in {{}}; it must be 0 or more.", [row])
+    if not (may_all_be_zero or weights.any()):
+        raise InputError(NO_WEIGHT)
     return weights
 
 

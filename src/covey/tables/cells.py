@@ -1,7 +1,7 @@
 """What a cell of a text file or a sheet means: numbers, text or nothing."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -117,20 +117,26 @@ def _undressed(cell: pl.Expr, mark: str) -> pl.Expr:
     return pl.when(cell.str.contains(_WITH_MARK[mark])).then(digits)
 
 
-def check_is_text(name: str, cells: pl.DataFrame, conventions: Conventions) -> None:
-    """Refuse a column that has words but is mostly numbers, counting either cells or distinct values."""
+def check_is_text(
+    name: str, cells: pl.DataFrame, conventions: Conventions, place: Callable[[int], str] = lambda at: f"row {at + 1}"
+) -> None:
+    """Refuse a column that has words but is mostly numbers, counting either cells or distinct values.
+
+    A line of `cells` may stand for `len` of them. `place` says where the cell of a line is.
+    """
     is_numeric = cells["number"].is_not_null() | cells["is_dressed"]
-    numbers, words = cells["cell"].filter(is_numeric), cells["cell"].filter(cells["is_word"] & ~is_numeric)
-    if not cells["is_word"].any() or (len(numbers) < len(words) and numbers.n_unique() <= words.n_unique()):
+    numbers, words = cells.filter(is_numeric), cells.filter(cells["is_word"] & ~is_numeric)
+    n_numbers, n_words = (some["len"].sum() if "len" in some else len(some) for some in (numbers, words))
+    if not cells["is_word"].any() or (n_numbers < n_words and numbers["cell"].n_unique() <= words["cell"].n_unique()):
         return
     row = cells["is_word"].arg_true()[0]
     word = cells["cell"][row]
     if not is_numeric[row]:
         fix = "correct it, list it under --missing, or keep the column as text with --text"
         fix = f"delete the row if it is a second header; otherwise {fix}" if row == 0 else fix
-        raise InputError(f"Column {name!r} holds numbers, but row {row + 1} has {word[:60]!r}; {fix}.")
+        raise InputError(f"Column {name!r} holds numbers, but {place(row)} has {word[:60]!r}; {fix}.")
     cause = f"does not fit the decimal mark {conventions.decimal!r}" if conventions.decimal else "has two readings"
     raise InputError(
-        f"Column {name!r} has {word!r} in row {row + 1}, which {cause}; "
+        f"Column {name!r} has {word!r} in {place(row)}, which {cause}; "
         "give the decimal mark with --decimal, or keep the column as text with --text."
     )

@@ -1,7 +1,7 @@
 """The first look at a table to be analysed: which cells are missing, and what each column is for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import polars as pl
 
@@ -27,11 +27,23 @@ def clean(given: pl.DataFrame, choices: Choices, missing: Sequence[str]) -> Clea
     taken_as_is = {*choices.numeric, *choices.categorical}
     amounts = [c for c in table if roles[c.name].kind in ("numeric", "target") and c.name not in taken_as_is]
     codes = {c.name: code for c in amounts if c.dtype.is_numeric() and (code := missing_code(c)) is not None}
-    decoded = without_missing(table, (), codes)
-    n_coded = {name: decoded.get_column(name).null_count() - table.get_column(name).null_count() for name in codes}
+    decoded, n_coded = _decoded(table, codes)
     roles |= {name: role_of(decoded.get_column(name)) for name in codes if name != target}
     is_numeric = target is not None and _is_numeric_target(decoded.get_column(target), choices)
     return Cleaned(decoded, roles, codes, n_coded, target, is_numeric)
+
+
+def cleaned_like(earlier: Cleaned, given: pl.DataFrame, missing: Sequence[str]) -> Cleaned:
+    """Other rows of the same table."""
+    table, n_coded = _decoded(without_missing(given, missing, {}), earlier.codes)
+    return replace(earlier, table=table, n_coded=n_coded)
+
+
+def _decoded(table: pl.DataFrame, codes: dict[str, float]) -> tuple[pl.DataFrame, dict[str, int]]:
+    decoded = without_missing(table, (), codes)
+    return decoded, {
+        name: decoded.get_column(name).null_count() - table.get_column(name).null_count() for name in codes
+    }
 
 
 def _is_numeric_target(column: pl.Series, choices: Choices) -> bool:

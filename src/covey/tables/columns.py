@@ -1,7 +1,7 @@
 """Columns of numbers or of clean text, gathered from blocks of raw cells so that numbers are never all held as text."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
@@ -27,7 +27,7 @@ class RawTable:
 
 
 @dataclass
-class _Tally:
+class Tally:
     """What the blocks so far have shown of a column."""
 
     numbers: list[pl.Series] = field(default_factory=list)
@@ -42,37 +42,54 @@ class _Tally:
             return self.has_words
         return all((part == part.floor()).all() for part in self.numbers if part.dtype == pl.Float64)
 
+    def add(self, other: "Tally") -> None:
+        """Of the other's numbers it keeps only enough to settle the column's type and unit."""
+        self.units |= other.units
+        self.has_words |= other.has_words
+        self.has_codes |= other.has_codes
+        self.numbers, self.plain = _telling(self.numbers + other.numbers), _telling(self.plain + other.plain)
+
 
 def typed_columns(raw: RawTable) -> list[pl.Series]:
     """The table's columns, less those that have neither a name nor values."""
     names, conventions = raw.layout.names, raw.conventions
-    types = _plain_number_types(raw.layout, conventions)
-    tallies = {name: _Tally(has_words=name in conventions.text) for name in names}
-    texts: dict[str, list[pl.Series]] | None = None
-    for block in raw.blocks(types):
-        if texts is None:
-            _spot_words(
-                [column.head(_ROWS_FOR_WORDS) for column in block if column.dtype == pl.String], tallies, conventions
-            )
-        _tally_block(block, tallies, types, conventions)
-        if texts is None:
-            texts = {name: [] for name in names if tallies[name].is_text}
-            types |= dict.fromkeys(texts, pl.String)
-        _keep_texts(block, texts, conventions)
-    if texts is None:
+    types = plain_number_types(raw.layout, conventions)
+    tallies = {name: Tally(has_words=name in conventions.text) for name in names}
+    if not (by_block := list(tally_blocks(raw.blocks(types), tallies, types, conventions))):
         return []
+    texts = {name: [block[name] for block in by_block] for name in by_block[0]}
     texts = {name: parts for name, parts in texts.items() if tallies[name].is_text}
     # A column that began as numbers was not kept as text.
     late: dict[str, list[pl.Series]] = {name: [] for name in names if tallies[name].is_text and name not in texts}
     for block in raw.blocks(dict.fromkeys(names, pl.String)) if late else ():
-        _keep_texts(block, late, conventions)
+        for name, column in _trimmed_texts(block, list(late), conventions).items():
+            late[name].append(column)
     texts |= late
 
-    typed = {name: _numbers(name, tallies[name]) for name in names if name not in texts}
+    typed = {name: numbers_of(name, tallies[name]) for name in names if name not in texts}
     for batch in _batches([pl.concat(texts[name], rechunk=False) for name in names if name in texts]):
         typed |= _clean_texts(batch, conventions)
     columns = [typed[name] for name in names]
     return [column for column in columns if column.name not in raw.layout.unnamed or column.count()]
+
+
+def tally_blocks(
+    blocks: Iterable[pl.DataFrame],
+    tallies: dict[str, Tally],
+    types: dict[str, type[pl.DataType]],
+    conventions: Conventions,
+) -> Iterator[dict[str, pl.Series]]:
+    """Add each block's numbers to the `tallies`, and yield its cells in the columns that were text from the start."""
+    texts: list[str] | None = None
+    for block in blocks:
+        if texts is None:
+            unsettled = [column for column in block if column.dtype == pl.String and not tallies[column.name].has_words]
+            _spot_words([column.head(_ROWS_FOR_WORDS) for column in unsettled], tallies, conventions)
+        _tally_block(block, tallies, types, conventions)
+        if texts is None:
+            texts = [name for name, tally in tallies.items() if tally.is_text]
+            types |= dict.fromkeys(texts, pl.String)
+        yield _trimmed_texts(block, texts, conventions)
 
 
 def without_blank_rows(block: pl.DataFrame) -> pl.DataFrame:
@@ -85,7 +102,7 @@ def without_blank_rows(block: pl.DataFrame) -> pl.DataFrame:
     return block.filter(~blank)
 
 
-def _plain_number_types(layout: Layout, conventions: Conventions) -> dict[str, type[pl.DataType]]:
+def plain_number_types(layout: Layout, conventions: Conventions) -> dict[str, type[pl.DataType]]:
     """Numeric types for the columns that start with plain numbers, which spares them the slower rules for cells."""
     types: dict[str, type[pl.DataType]] = dict.fromkeys(layout.names, pl.String)
     if any(re.search(r"\d", word) for word in conventions.missing):
@@ -101,9 +118,9 @@ def _plain_number_types(layout: Layout, conventions: Conventions) -> dict[str, t
     return types
 
 
-def _spot_words(starts: list[pl.Series], tallies: dict[str, _Tally], conventions: Conventions) -> None:
+def _spot_words(starts: list[pl.Series], tallies: dict[str, Tally], conventions: Conventions) -> None:
     """A word among a column's first cells spares the rest of them the search for numbers."""
-    trial = {column.name: _Tally() for column in starts}
+    trial = {column.name: Tally() for column in starts}
     for batch in _batches(starts):
         _tally_irregular(batch, trial, conventions)
     for name, tally in trial.items():
@@ -111,7 +128,7 @@ def _spot_words(starts: list[pl.Series], tallies: dict[str, _Tally], conventions
 
 
 def _tally_block(
-    block: pl.DataFrame, tallies: dict[str, _Tally], types: dict[str, type[pl.DataType]], conventions: Conventions
+    block: pl.DataFrame, tallies: dict[str, Tally], types: dict[str, type[pl.DataType]], conventions: Conventions
 ) -> None:
     """Add a block's numbers to the `tallies`, and stop asking for `types` that its cells do not have."""
     irregular = []
@@ -140,7 +157,7 @@ def _plain_numbers(column: pl.Series, dtype: type[pl.DataType], decimal: str | N
     return numbers if numbers.null_count() == column.null_count() and not has_codes else None
 
 
-def _tally_irregular(columns: list[pl.Series], tallies: dict[str, _Tally], conventions: Conventions) -> None:
+def _tally_irregular(columns: list[pl.Series], tallies: dict[str, Tally], conventions: Conventions) -> None:
     height = len(columns[0])
     cells = with_numbers(_stacked(columns).with_columns(trimmed(pl.col("cell"), conventions)), conventions)
     unit = pl.col("unit")
@@ -159,7 +176,7 @@ def _tally_irregular(columns: list[pl.Series], tallies: dict[str, _Tally], conve
         tally.numbers.append((integers if is_whole else floats).slice(position * height, height))
 
 
-def _numbers(name: str, tally: _Tally) -> pl.Series:
+def numbers_of(name: str, tally: Tally) -> pl.Series:
     mixes_percentages = "%" in tally.units and (None in tally.units or any((part != 0).any() for part in tally.plain))
     if len(tally.units - {None}) > 1 or mixes_percentages:
         raise InputError(
@@ -174,11 +191,27 @@ def _numbers(name: str, tally: _Tally) -> pl.Series:
     ).alias(name)
 
 
-def _keep_texts(block: pl.DataFrame, texts: dict[str, list[pl.Series]], conventions: Conventions) -> None:
-    for batch in _batches([block[name] for name in texts]):
+def _telling(parts: list[pl.Series]) -> list[pl.Series]:
+    """At most one number: a fraction if there is any, or else one that is not zero, or else any."""
+    found = []
+    for part in parts:
+        part = part.alias("").drop_nulls()
+        if part.dtype == pl.Float64 and len(fractions := part.filter(part != part.floor()).drop_nans()):
+            return [fractions.gather([0])]
+        found.append(_first_but_zero(part).to_frame())
+    return [_first_but_zero(pl.concat(found, how="vertical_relaxed").to_series())] if found else []
+
+
+def _first_but_zero(numbers: pl.Series) -> pl.Series:
+    return numbers.gather([(numbers != 0).arg_max() or 0] if len(numbers) else [])
+
+
+def _trimmed_texts(block: pl.DataFrame, names: list[str], conventions: Conventions) -> dict[str, pl.Series]:
+    texts: dict[str, pl.Series] = {}
+    for batch in _batches([block[name] for name in names]):
         cells = _stacked(batch).select(trimmed(pl.col("cell"), conventions)).to_series()
-        for column in _unstacked(cells, batch):
-            texts[column.name].append(column)
+        texts |= {column.name: column for column in _unstacked(cells, batch)}
+    return texts
 
 
 def _clean_texts(columns: list[pl.Series], conventions: Conventions) -> dict[str, pl.Series]:

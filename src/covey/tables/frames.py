@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from covey.errors import InputError
+from covey.errors import FileRowsError, InputError
 from covey.tables.cells import without_nan
 from covey.text import distinct, quoted
 
@@ -93,7 +93,7 @@ def as_floats(column: pl.Series) -> NDArray[np.float64]:
     """A numeric column with NaN for missing values. An infinite value is an error."""
     values = column.alias("").cast(pl.Float64).to_numpy()
     if (infinite := np.isinf(values)).any():
-        raise InputError(f"Column {column.name!r} has an infinite value in row {infinite.argmax() + 1}.")
+        raise FileRowsError.in_column(column.name, "has an infinite value in {}.", [int(infinite.argmax())])
     return values
 
 

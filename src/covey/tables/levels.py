@@ -2,7 +2,7 @@
 
 import polars as pl
 
-_MISSING_AMONG_TEXT = ["NA", "N/A", "n/a", "#N/A", "NaN", "NULL"]
+MISSING_AMONG_TEXT = ["NA", "N/A", "n/a", "#N/A", "NaN", "NULL"]
 _MOST_DISTINCT = 0.75  # The share of distinct values up to which a column holds levels.
 
 
@@ -16,17 +16,24 @@ def clean_levels(cells: pl.DataFrame) -> pl.Series:
     """Mark missing values, and give each level one spelling. `cells` stacks columns as (column, cell)."""
     if _are_plain_identifiers(cells):
         return cells["cell"]
+    counts = cells.lazy().with_row_index("at").drop_nulls().group_by("column", "cell").agg(pl.len(), pl.min("at"))
+    if (levels := respellings(counts.collect(engine="streaming"))).is_empty():
+        return cells["cell"]
+    joined = cells.lazy().join(levels.lazy(), on=["column", "cell"], how="left", maintain_order="left")
+    return joined.select(pl.when("is_changed").then("level").otherwise("cell")).collect(engine="streaming").to_series()
+
+
+def respellings(counts: pl.DataFrame) -> pl.DataFrame:
+    """The `level` of each cell that changes. `counts` has each column's distinct cells, with `len` and first `at`."""
     level, bare, key = pl.col("level"), pl.col("bare"), pl.col("key")
-    is_marker = level.is_in(_MISSING_AMONG_TEXT)
+    is_marker = level.is_in(MISSING_AMONG_TEXT)
     among_codes = level.str.contains("^[A-Z]{2,5}$").filter(~is_marker).mean().over("column") > 0.5
     # In identifiers, which rarely repeat, and in short codes such as Aa and AA, case carries meaning.
     repeats = key.n_unique().over("column") <= _MOST_DISTINCT * pl.col("len").sum().over("column")
     has_words = bare.str.len_chars().filter(~is_marker).max().over("column") > 2
     is_token = bare.str.contains(r"^\S*(\p{Ll}\p{Lu}|\d)\S*$")
-    counts = cells.lazy().with_row_index("at").drop_nulls().group_by("column", "cell").agg(pl.len(), pl.min("at"))
-    levels = (
-        counts.collect(engine="streaming")
-        .with_columns(level=pl.col("cell").str.normalize("NFC"))
+    return (
+        counts.with_columns(level=pl.col("cell").str.normalize("NFC"))
         .with_columns(pl.when(~is_marker | ((level == "NA") & among_codes)).then(level))
         .with_columns(bare=_bare(level))
         .with_columns(key=bare.str.to_lowercase())
@@ -36,10 +43,6 @@ def clean_levels(cells: pl.DataFrame) -> pl.Series:
         .filter(level.ne_missing(pl.col("cell")))
         .select("column", "cell", "level", is_changed=True)
     )
-    if levels.is_empty():
-        return cells["cell"]
-    joined = cells.lazy().join(levels.lazy(), on=["column", "cell"], how="left", maintain_order="left")
-    return joined.select(pl.when("is_changed").then(level).otherwise("cell")).collect(engine="streaming").to_series()
 
 
 def _bare(level: pl.Expr) -> pl.Expr:
@@ -52,7 +55,7 @@ def _are_plain_identifiers(cells: pl.DataFrame) -> bool:
     cell = pl.col("cell")
     if cells["column"][0] != cells["column"][-1] or cells.select(cell.approx_n_unique() < pl.len() / 2).item():
         return False
-    may_change = cell.is_in(_MISSING_AMONG_TEXT) | (cell.str.normalize("NFC") != cell)
+    may_change = cell.is_in(MISSING_AMONG_TEXT) | (cell.str.normalize("NFC") != cell)
     keys = []
     for piece in cells.drop_nulls().iter_slices(100_000):
         if piece.select(may_change.any()).item():

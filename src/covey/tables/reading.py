@@ -5,14 +5,14 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import IO, Any, Self
+from typing import IO, Any, Literal, Self
 
 import polars as pl
 
 from covey.errors import InputError, TotalsError
 from covey.tables.cells import Conventions
 from covey.tables.columns import RawTable, typed_columns
-from covey.tables.delimited import delimited_table
+from covey.tables.delimited import DelimitedFile
 from covey.tables.sources import Source, opened
 from covey.tables.workbook_checks import WORKBOOK_MARKS
 from covey.text import as_texts
@@ -35,6 +35,16 @@ class Reading:
     @classmethod
     def of(cls, decimal: str | None = None, missing: Any = (), text: Any = (), header: bool | None = None) -> Self:
         return cls(decimal, [word.strip() for word in as_texts(missing)], as_texts(text), header)
+
+    def after(self, usual: "Reading | None") -> tuple[Conventions, bool | None]:
+        """With whether there is a header. The `usual` options of an earlier file hold where these say nothing."""
+        usual = usual or self
+        missing, text = [*self.missing, *usual.missing], frozenset([*self.text, *usual.text])
+        conventions = Conventions(self.decimal or usual.decimal, missing, text, usual.found_decimal)
+        return conventions, usual.header if self.header is None else self.header
+
+    def having_found(self, decimal: str | None) -> Self:
+        return replace(self, found_decimal="," if decimal == "," else None)
 
 
 def read_table(
@@ -59,41 +69,47 @@ def read_as(
     path: str | os.PathLike[str] | IO[bytes], given: Reading, sheet: str | None, usual: Reading | None = None
 ) -> tuple[pl.DataFrame, Reading]:
     """The table, and how it was read. The `usual` options of an earlier file hold where `given` says nothing."""
-    usual = usual or given
-    missing, text = [*given.missing, *usual.missing], given.text
-    conventions = Conventions(
-        given.decimal or usual.decimal, missing, frozenset([*text, *usual.text]), usual.found_decimal
-    )
-    header = usual.header if given.header is None else given.header
+    text, (conventions, header) = given.text, given.after(usual)
     with opened(path) as source:
-        start = source.file.read(8)
-        source.file.seek(0)
-        if start.startswith(WORKBOOK_MARKS):
+        if (kind := kind_of(source, given, sheet)) == "workbook":
             from covey.tables.workbook import workbook_table  # Only workbooks pay for loading fastexcel.
 
             table = _typed(workbook_table(source, sheet, header, conventions), text)
-        elif sheet is not None:
-            raise InputError(f"--sheet is for workbooks, and {source.name} is not one.")
-        elif source.name.lower().endswith(".parquet") or re.match(b"PAR1[\x00-\x08\x0e-\x1f]", start):
-            if given.decimal or given.missing or given.header is not None:
-                raise InputError("--decimal, --missing and --header do not apply to Parquet, which has its own types.")
+        elif kind == "parquet":
             table = _read_parquet(source, text)
         else:
-            table = _typed(raw := delimited_table(source, header, conventions), text)
-            given = replace(given, found_decimal="," if raw.conventions.decimal == "," else None)
+            table = _typed(raw := DelimitedFile(source, header, conventions).table, text)
+            given = given.having_found(raw.conventions.decimal)
     if table.is_empty():
         raise InputError(f"{source.name} has no data rows.")
     return table, given
+
+
+def kind_of(source: Source, given: Reading, sheet: str | None) -> Literal["workbook", "parquet", "text"]:
+    """By the file's first bytes. Options that are for another kind are refused."""
+    start = source.file.read(8)
+    source.file.seek(0)
+    if start.startswith(WORKBOOK_MARKS):
+        return "workbook"
+    if sheet is not None:
+        raise InputError(f"--sheet is for workbooks, and {source.name} is not one.")
+    if not (source.name.lower().endswith(".parquet") or re.match(b"PAR1[\x00-\x08\x0e-\x1f]", start)):
+        return "text"
+    if given.decimal or given.missing or given.header is not None:
+        raise InputError("--decimal, --missing and --header do not apply to Parquet, which has its own types.")
+    return "parquet"
+
+
+def damaged(name: str, kind: str) -> InputError:
+    return InputError(f"{name} is cut short, damaged or not a {kind} file; export or copy it again.")
 
 
 def _read_parquet(source: Source, text: Sequence[str]) -> pl.DataFrame:
     try:
         table = pl.read_parquet(source.file)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(
-            f"{source.name} is cut short, damaged or not a Parquet file; export or copy it again."
-        ) from error
-    _check_names(text, table.columns)
+        raise damaged(source.name, "Parquet") from error
+    check_names(text, table.columns)
     try:
         return pl.DataFrame([column.cast(pl.String) if column.name in text else column for column in table])
     except pl.exceptions.PolarsError as error:
@@ -101,21 +117,25 @@ def _read_parquet(source: Source, text: Sequence[str]) -> pl.DataFrame:
 
 
 def _typed(raw: RawTable, text: Sequence[str]) -> pl.DataFrame:
-    _check_names(text, raw.layout.names)
+    check_names(text, raw.layout.names)
     table = pl.DataFrame(typed_columns(raw))
-    _check_no_totals(table)
+    check_no_totals(table, table.height)
     return table
 
 
-def _check_no_totals(table: pl.DataFrame) -> None:
-    """A row of totals would pass for the most extreme row of the table."""
-    if table.height < 3 or not any(re.match(r"(grand )?(totals?|sum)\b", str(cell).lower()) for cell in table.row(-1)):
+def may_be_totals(row: Sequence[object]) -> bool:
+    return any(re.match(r"(grand )?(totals?|sum)\b", str(cell).lower()) for cell in row)
+
+
+def check_no_totals(table: pl.DataFrame, n_rows: int) -> None:
+    """A row of totals would pass for the most extreme row of the table. The rows above it may be given as sums."""
+    if n_rows < 3 or not may_be_totals(table.row(-1)):
         return
     numbers = [column.alias("").cast(pl.Float64) for column in table if column.dtype.is_numeric()]
     if any(column[-1] and math.isclose(column[-1], column[:-1].sum(), rel_tol=1e-3) for column in numbers):
-        raise TotalsError(f"Row {table.height} holds the totals of the rows above it; delete it from the file.", table)
+        raise TotalsError(f"Row {n_rows} holds the totals of the rows above it; delete it from the file.", table)
 
 
-def _check_names(text: Sequence[str], names: Sequence[str]) -> None:
+def check_names(text: Sequence[str], names: Sequence[str]) -> None:
     if unknown := sorted(set(text) - set(names)):
         raise InputError(f"--text names the column {unknown[0]!r}, which the table does not have.")

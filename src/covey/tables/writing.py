@@ -5,7 +5,7 @@ import json
 import os
 import secrets
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO
@@ -15,6 +15,7 @@ import polars as pl
 from covey.errors import InputError
 from covey.tables.sources import is_read_from
 
+ROW_FORMATS = (".csv", ".parquet")
 # Spreadsheets in much of Europe split lines at semicolons, so a cell can also start after one.
 _FORMULA_START = r"(^\s*|[;\t\r\n])([-+=@＝＋－＠])"
 _HARMLESS = r"^\s*([-+]?([0-9]+[.,]?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?%?|-+|[+=@])\s*$"
@@ -32,8 +33,8 @@ def writable_path(path: str | os.PathLike[str]) -> Path:
     return place
 
 
-def require_other_file(output: Path, source: Path | None) -> None:
-    if source is not None and is_read_from(output, source):
+def require_other_file(output: str | os.PathLike[str], source: Path | None) -> None:
+    if source is not None and is_read_from(Path(output), source):
         raise InputError(f"{output} is the table being read; write the result somewhere else.")
 
 
@@ -49,7 +50,7 @@ def replacing_all(paths: Sequence[str | os.PathLike[str]]) -> Iterator[list[Path
     """The same for files that belong together: none is moved before all are written."""
     places = [writable_path(path) for path in paths]
     # Not tempfile, whose files only their owner may read. The suffix stays for writers that choose a format by it.
-    temporaries = [place.with_name(f".covey-{secrets.token_hex(8)}{place.suffix}") for place in places]
+    temporaries = [place.with_name(f".covey-unfinished-{secrets.token_hex(8)}{place.suffix}") for place in places]
     pairs = list(zip(temporaries, places, strict=True))
     try:
         for temporary, place in pairs:
@@ -68,22 +69,51 @@ def replacing_all(paths: Sequence[str | os.PathLike[str]]) -> Iterator[list[Path
 
 def write_csv(frame: pl.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write UTF-8 CSV in which text that a spreadsheet would run as a formula is led by an apostrophe."""
+    _write_csv([frame], path)
+
+
+def write_parts(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
+    """Write frames as one table, as they come: as CSV or as Parquet, by the ending of `path`."""
+    if (suffix := Path(path).suffix.lower()) not in ROW_FORMATS:
+        raise InputError(f"Cannot write {path}: its name must end in {' or '.join(ROW_FORMATS)}.")
+    (_write_csv if suffix == ".csv" else _write_parquet)(frames, path)
+
+
+def send_csv(frames: Iterable[pl.DataFrame], file: IO[bytes]) -> None:
+    """CSV to an open file, without a byte-order mark."""
+    for number, frame in enumerate(frames):
+        if number == 0:
+            _send_header(frame, file)
+        body = pl.DataFrame([_writable(column.alias("")).alias(str(place)) for place, column in enumerate(frame)])
+        # A lone missing value would be a blank line, which readers skip.
+        body.write_csv(file, include_header=False, null_value='""' if frame.width == 1 else "")
+
+
+def _write_csv(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
     with replacing(path) as temporary, temporary.open("wb") as file:
         # Without the byte-order mark, Excel reads the file in the system's legacy code page.
         file.write(codecs.BOM_UTF8)
-        send_csv(frame, file)
+        send_csv(frames, file)
 
 
-def send_csv(frame: pl.DataFrame, file: IO[bytes]) -> None:
-    """The same to an open file, without a byte-order mark."""
+def _write_parquet(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str]) -> None:
+    from pyarrow.parquet import ParquetWriter  # Polars cannot add to a file that it is writing
+
+    with replacing(path) as temporary, ExitStack() as stack:
+        writer = None
+        for table in map(pl.DataFrame.to_arrow, frames):
+            # Looking for repeats among floats takes most of the time, and seldom finds any.
+            repeating = [field.name for field in table.schema if str(field.type) not in ("float", "double")]
+            writer = writer or stack.enter_context(ParquetWriter(temporary, table.schema, use_dictionary=repeating))
+            writer.write_table(table.cast(writer.schema))
+
+
+def _send_header(frame: pl.DataFrame, file: IO[bytes]) -> None:
     # Names are written as a row of their own, because defusing could make two of them equal.
     names = _defused(pl.Series(frame.columns, dtype=pl.String))
     header = ",".join('"' + name.replace('"', '""') + '"' if set(name) & set(',"\r\n') else name for name in names)
-    body = pl.DataFrame([_writable(column.alias("")).alias(str(position)) for position, column in enumerate(frame)])
     file.write(f"{header}\n".encode())
     file.flush()
-    # A lone missing value would be a blank line, which readers skip.
-    body.write_csv(file, include_header=False, null_value='""' if frame.width == 1 else "")
 
 
 def _writable(column: pl.Series) -> pl.Series:

@@ -63,7 +63,7 @@ def partitions(clusterer: Clusterer, X: Any, counts: Iterable[int]) -> dict[int,
             if count == 1:
                 found[count] = np.zeros(len(X), np.intp)
             else:
-                found[count] = labels_from(clusterer, X, count) if tree is None else tree.tree_.cut(count)
+                found[count] = labels_from(clusterer, X, count) if tree is None else tree._labels_at(count)
         except TooFewRowsError:
             break
     return found

@@ -35,7 +35,7 @@ class Outcome:
             print_json(self.chosen, summary, self.model, attributes, history=history, **self.figures, results=results)
             return
         if self.rows is not None:
-            send_csv(self.rows, sys.stdout.buffer)
+            send_csv([self.rows], sys.stdout.buffer)
         print_summary(self.chosen, summary, self.lines, sys.stdout if self.rows is None else sys.stderr)
 
 

@@ -1,0 +1,49 @@
+"""Pieces that this process reads, on a thread of their own, while it works on the last ones."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import islice
+from typing import Any, final
+
+from covey.blocks.pieces import Job, Piece, Result, merged
+
+_AHEAD = 2  # parts
+
+
+@final
+class LocalRunner:
+    def each(self, job: Job, pieces: Sequence[Piece], n_open: int = 1) -> Iterator[Any]:
+        return job.results(_read_ahead(_in_turn(pieces, n_open)))
+
+    def reduce(self, job: Job, pieces: Sequence[Piece], merge: Callable[[Any, Any], Any]) -> Any:
+        return merged(self.each(job, pieces), merge)
+
+    def count(self, job: Job, pieces: Sequence[Piece]) -> list[int]:
+        return [sum(self.each(job, [piece])) for piece in pieces]
+
+    def call(self, calls: Sequence[Callable[[], Result]]) -> list[Result]:
+        return [call() for call in calls]
+
+
+def _in_turn(pieces: Sequence[Piece], n_open: int) -> Iterator[tuple[Piece, Any]]:
+    waiting = ((piece, piece.load()) for piece in pieces)
+    turns = deque(islice(waiting, n_open))
+    while turns:
+        piece, parts = turns.popleft()
+        if (cells := next(parts, None)) is None:
+            turns.extendleft(islice(waiting, 1))
+        else:
+            turns.append((piece, parts))
+            yield piece, cells
+
+
+def _read_ahead(items: Iterator[Result]) -> Iterator[Result]:
+    reader = ThreadPoolExecutor(1, thread_name_prefix="covey-reader")
+    try:
+        coming = deque(reader.submit(next, items, None) for _ in range(_AHEAD))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(reader.submit(next, items, None))
+            yield item
+    finally:
+        reader.shutdown(cancel_futures=True)

@@ -1,0 +1,90 @@
+"""The units of a table that is not in memory, and the work that is done on them wherever they are read."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from covey import progress
+from covey.errors import InputError, RowsError
+
+Result = TypeVar("Result")
+
+
+class Part(NamedTuple):
+    """Consecutive rows, few enough for memory, and never none."""
+
+    cells: Any  # an array or a frame
+    span: slice = slice(0)  # its place in the table, if the rows have been counted
+    weights: Any = None
+    target: Any = None
+
+
+class Piece(NamedTuple):
+    """Consecutive rows that can be read without the others, as one part or several."""
+
+    load: Any  # a function that yields the cells, or a block of a Dask collection
+    n_rows: int | None
+    origin: str = ""  # what messages call the file
+    first: int = 0  # of its rows in that file
+    start: int = 0  # of its rows in the table
+    beside: Mapping[str, Any] = {}  # the other fields of its parts, as arrays or blocks of a Dask collection
+
+
+class Job(NamedTuple):
+    """The `steps` turn what was read into the table's rows, and `work` gives a result for those, or None."""
+
+    steps: tuple[Callable[[Part], Part], ...]
+    work: Callable[[Part], Any]
+
+    def results(self, loaded: Iterable[tuple[Piece, Any]]) -> Iterator[Any]:
+        """The cells of each piece must come in order, but those of several may alternate."""
+        n_read, n_given = Counter[int](), Counter[int]()
+        for piece, cells in loaded:
+            part, offset, result = Part(cells), n_given[id(piece)], None
+            stage = f"row {piece.start + offset + 1:,}" if piece.n_rows else piece.origin
+            with _naming(piece.origin, piece.first + n_read[id(piece)]), progress.stage(stage):
+                for step in self.steps:
+                    part = step(part) if len(part.cells) else part
+                if stop := len(part.cells) and offset + len(part.cells):
+                    beside = {name: values[offset:stop] for name, values in piece.beside.items()}
+                    result = self.work(part._replace(span=slice(piece.start + offset, piece.start + stop), **beside))
+            n_read[id(piece)] += len(cells)
+            n_given[id(piece)] += len(part.cells)
+            if result is not None:
+                yield result
+
+
+class Runner(Protocol):
+    """Where pieces are read and worked on. No result depends on how many threads or workers there are."""
+
+    def each(self, job: Job, pieces: Sequence[Piece], n_open: int = 1) -> Iterator[Any]:
+        """The results in order; or, to mix the rows, from up to `n_open` pieces in turn."""
+
+    def reduce(self, job: Job, pieces: Sequence[Piece], merge: Callable[[Any, Any], Any]) -> Any:
+        """The results, merged in order."""
+
+    def count(self, job: Job, pieces: Sequence[Piece]) -> list[int]:
+        """The sum of the results, for each piece."""
+
+    def call(self, calls: Sequence[Callable[[], Result]]) -> list[Result]: ...
+
+
+def merged(results: Iterable[Result | None], merge: Callable[[Result, Result], Result]) -> Result | None:
+    whole = None
+    for result in results:
+        if result is not None:
+            whole = result if whole is None else merge(whole, result)
+    return whole
+
+
+@contextmanager
+def _naming(origin: str, first: int) -> Iterator[None]:
+    """An error about a part says where the part is."""
+    try:
+        yield
+    except InputError as error:
+        moved = error.moved(first) if isinstance(error, RowsError) else error
+        if not origin:
+            raise moved from None
+        raise InputError(f"{origin}: {moved}") from None

@@ -1,0 +1,234 @@
+"""A table that is read a part at a time: from files, or from a Dask collection."""
+
+import operator
+import os
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from itertools import accumulate, chain
+from typing import Any, Self, final
+
+import narwhals.stable.v2 as nw
+import numpy as np
+import polars as pl
+
+from covey.blocks.pieces import Job, Part, Piece, Result, Runner
+from covey.compute.memory import require_room
+from covey.errors import InputError
+from covey.tables.frames import require_columns
+from covey.tables.writing import require_other_file, write_parts
+from covey.text import as_texts, counted, quoted
+
+
+@final
+@dataclass(frozen=True, eq=False, repr=False)
+class Stream:
+    """Rows that are read whenever they are needed, and never held whole. `covey.scan` makes one.
+
+    Iterating gives the rows in blocks, as Polars frames or as arrays.
+    """
+
+    sources: Sequence[Piece]
+    specimen: Any  # one made-up row, which has the table's columns and types
+    runner: Runner
+    steps: tuple[Callable[[Part], Part], ...] = ()
+    files: Sequence[Any] = ()  # none for a Dask collection
+
+    @property
+    def columns(self) -> list[str] | None:
+        """None for an array."""
+        return None if isinstance(self.specimen, np.ndarray) else list(self.specimen.columns)
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return len(self), *self.specimen.shape[1:]
+
+    def select(self, *names: Any) -> Self:
+        """Only these columns, in this order. The others of a Parquet file are not read."""
+        names = self._known(names)
+        narrowed = self.then(partial(_on_cells, partial(_selected, names)))
+        if self.steps or not (self.files and hasattr(self.sources[0].load, "narrowed")):
+            return narrowed
+        return replace(narrowed, sources=[piece._replace(load=piece.load.narrowed(names)) for piece in self.sources])
+
+    def drop(self, *names: Any) -> Self:
+        """Without these columns."""
+        names = self._known(names)
+        return self.select([name for name in self.columns or () if name not in names])
+
+    def map(self, function: Callable[[Any], Any]) -> Self:
+        """What `function` makes of each block: a Polars frame or an array, of any number of rows.
+
+        It runs in every pass, so it must give the same result each time, and treat each row on its own.
+        """
+        sources = [piece._replace(n_rows=None, origin=f"{piece.origin}, mapped", first=0) for piece in self.sources]
+        mapped = replace(self, sources=sources, steps=(*self.steps, partial(_on_cells, function)))
+        first = next(mapped.runner.each(Job(mapped.steps, _specimen_of), sources), None)
+        if first is None:
+            raise InputError("The function that was mapped leaves no rows.")
+        return replace(mapped, specimen=first)
+
+    def collect(self) -> Any:
+        """All the rows in memory, as one frame or array."""
+        require_room(int(np.prod(self.shape)), "The whole table", "; work on it in blocks, or write it to a file")
+        if isinstance(self.specimen, pl.DataFrame):
+            return pl.concat(self, how="vertical_relaxed")
+        if not isinstance(self.specimen, np.ndarray):
+            return nw.concat(map(nw.from_native, self)).to_native()
+        rows = np.empty(self.shape, self.specimen.dtype)
+        for span, cells in self.each(operator.attrgetter("span", "cells")):
+            rows[span] = cells
+        return rows
+
+    def write(self, path: str | os.PathLike[str]) -> None:
+        """Write the rows as CSV or Parquet, by the file's ending. The file appears only when it is whole."""
+        for file in self.files:
+            require_other_file(path, file)
+        write_parts(map(_as_frame, self), path)
+
+    def __len__(self) -> int:
+        return self.pieces[-1].start + (self.pieces[-1].n_rows or 0)
+
+    def __iter__(self) -> Iterator[Any]:
+        return self.runner.each(Job(self.steps, operator.attrgetter("cells")), self._with_rows(self.sources))
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
+        return np.asarray(self.collect(), dtype)
+
+    def __repr__(self) -> str:
+        is_counted = all(piece.n_rows is not None for piece in self.sources)
+        rows = counted(len(self), "row") if is_counted else "rows"
+        columns = f" with {quoted(self.columns)}" if self.columns else ""
+        return f"<scan of {counted(len(self.files), 'file')}: {rows}{columns}>"
+
+    @cached_property
+    def pieces(self) -> list[Piece]:
+        """With their places in the table. Where the lengths are unknown, that takes a pass."""
+        lengths = [piece.n_rows or 0 for piece in self.sources]
+        if any(piece.n_rows is None for piece in self.sources):
+            lengths = self.runner.count(Job(self.steps, _length), self.sources)
+        if not any(lengths):
+            raise InputError("The table is empty: it has no rows.")
+        places = zip(self.sources, lengths, accumulate(lengths, initial=0), strict=False)
+        return [piece._replace(n_rows=length, start=start) for piece, length, start in places]
+
+    def each(
+        self, work: Callable[[Part], Result | None], pieces: Sequence[Piece] | None = None, n_open: int = 1
+    ) -> Iterator[Result]:
+        """The results of `work` that are not None, for the parts of these pieces or of all."""
+        return self.runner.each(Job(self.steps, work), self._with_rows(pieces), n_open)
+
+    def reduce(
+        self,
+        summarise: Callable[[Part], Result | None],
+        merge: Callable[[Result, Result], Result],
+        pieces: Sequence[Piece] | None = None,
+    ) -> Result:
+        """The same, merged. Both functions may be sent to workers, with all that they refer to."""
+        return self.runner.reduce(Job(self.steps, summarise), self._with_rows(pieces), merge)
+
+    def then(self, step: Callable[[Part], Part]) -> Self:
+        """With a step that keeps the number of rows."""
+        with warnings.catch_warnings(action="ignore"):  # they would be about the made-up row
+            specimen = step(Part(self.specimen)).cells
+        return replace(self, sources=self._sources_so_far(), specimen=specimen, steps=(*self.steps, step))
+
+    def lazily(self, function: Callable[[Any], Any]) -> Any:
+        """One result for each row, computed when it is needed: a Dask array for a Dask collection, else a stream."""
+        result = self.then(partial(_on_cells, function))
+        if self.files:
+            return result
+        from covey.blocks.cluster import as_array
+
+        return as_array(Job(result.steps, operator.attrgetter("cells")), result.sources, result.specimen)
+
+    def with_field(self, field: str, values: Any, name: str) -> Self:
+        """Give each part its "weights" or "target": one of the columns, by name, or one value for each row."""
+        if isinstance(values, str):
+            return self.then(partial(_split_off, field, self._known([values])[0]))
+        lengths = [piece.n_rows or 0 for piece in self.pieces]
+        if is_shared := is_dask(values) and not self.files:
+            from covey.blocks.cluster import as_vector, blocks_of
+
+        values = as_vector(values) if is_shared else np.asarray(values)
+        if values.shape not in ((len(self),), (len(self), 1)):
+            raise InputError(f"{name} has shape {values.shape}, but X has {counted(len(self), 'row')}.")
+        shares = blocks_of(values, lengths) if is_shared else np.split(values.ravel(), np.cumsum(lengths)[:-1])
+        pairs = zip(self.pieces, shares, strict=True)
+        return replace(self, sources=[piece._replace(beside={**piece.beside, field: own}) for piece, own in pairs])
+
+    def without_fields(self) -> Self:
+        return replace(self, sources=[piece._replace(beside={}) for piece in self._sources_so_far()])
+
+    def _sources_so_far(self) -> Sequence[Piece]:
+        return vars(self).get("pieces", self.sources)
+
+    def _with_rows(self, pieces: Sequence[Piece] | None) -> list[Piece]:
+        return [piece for piece in (self.pieces if pieces is None else pieces) if piece.n_rows != 0]
+
+    def _known(self, names: Sequence[Any]) -> Any:
+        if self.columns is None:
+            raise InputError("The columns of an array have no names.")
+        names = list(chain(*map(as_texts, names)))
+        require_columns(pl.DataFrame(schema=list(map(str, self.columns))), names)
+        return names
+
+
+def is_dask(value: Any) -> bool:
+    return hasattr(type(value), "__dask_graph__")
+
+
+def streamed(X: Any) -> Any:
+    """A Dask array or frame as a stream, and anything else as it is."""
+    if not is_dask(X):
+        return X
+    from covey.blocks.cluster import DaskRunner, pieces_of
+
+    try:
+        return Stream(*pieces_of(X), DaskRunner())
+    except (ValueError, AttributeError) as error:
+        raise InputError(f"X must be a Dask array or frame with rows and columns, but {error}.") from None
+
+
+def _on_cells(function: Callable[[Any], Any], part: Part) -> Part:
+    return part._replace(cells=function(part.cells))
+
+
+def _selected(names: list[str], frame: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame([frame.get_column(name) for name in names])  # `select` takes a name such as * for a pattern
+
+
+def _split_off(field: str, name: str, part: Part) -> Part:
+    is_polars = isinstance(part.cells, pl.DataFrame)
+    cells = part.cells.clone() if is_polars else part.cells.copy(deep=False)
+    return part._replace(**{field: cells.drop_in_place(name) if is_polars else cells.pop(name)}, cells=cells)
+
+
+def _length(part: Part) -> int:
+    return len(part.cells)
+
+
+def _specimen_of(part: Part) -> Any:
+    if isinstance(part.cells, pl.DataFrame):
+        return made_up_row(part.cells.schema)
+    if not isinstance(part.cells, np.ndarray):
+        raise InputError(f"The function must return a Polars frame or an array, not {type(part.cells).__name__}.")
+    return np.zeros_like(part.cells[:1])
+
+
+def made_up_row(schema: pl.Schema) -> pl.DataFrame:
+    """Numbers are 0, and other cells missing."""
+    return pl.DataFrame(
+        [
+            pl.Series(name, [0 if dtype.is_numeric() or dtype == pl.Boolean else None]).cast(dtype)
+            for name, dtype in schema.items()
+        ]
+    )
+
+
+def _as_frame(cells: Any) -> pl.DataFrame:
+    if isinstance(cells, pl.DataFrame):
+        return cells
+    columns = cells.reshape(len(cells), -1).T
+    return pl.DataFrame({f"x{j}": line.tolist() if line.dtype == object else line for j, line in enumerate(columns)})

@@ -1,0 +1,82 @@
+"""What the k-means estimators share: fitted centres, and the place of any row among them."""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from sklearn.base import ClusterMixin
+from sklearn.utils.validation import check_is_fitted
+
+from covey.blocks import Blocks, StreamedBlocks
+from covey.compute.rows import Array
+from covey.errors import InputError
+from covey.estimator import Transformer, blocks_of, row_by_row
+from covey.kmeans.assignment import centre_distances, nearest_centres, sums_of_squares
+from covey.kmeans.lloyd import Clustering, too_few_rows
+from covey.kmeans.membership import Nearest
+from covey.summary import LabelledTable
+
+
+class CentreModel(ClusterMixin, Transformer):
+    cluster_centers_: Array
+    labels_: Any
+    tol: float
+
+    @row_by_row
+    def predict(self, X: Any) -> Any:
+        """The nearest centre of each row; of equally near ones, the first."""
+        return nearest_centres(self._new_blocks(X), self.cluster_centers_)
+
+    @row_by_row
+    def transform(self, X: Any) -> Any:
+        """The distance from each row to each centre."""
+        return centre_distances(self._new_blocks(X), self.cluster_centers_)
+
+    def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
+        """Fit, and return `labels_`."""
+        return self.fit(X, sample_weight=sample_weight).labels_
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Minus the sum of squared distances from the rows to their nearest centres."""
+        check_is_fitted(self)
+        blocks, centres = blocks_of(X, sample_weight, self._n_features_out, self.n_jobs), self.cluster_centers_
+        self._check_columns(X, blocks, reset=False)
+        return -float(sums_of_squares(blocks, centres, Nearest.of(centres)).sum())
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "cluster_centers_")
+
+    @property
+    def _n_features_out(self) -> int:
+        return len(self.cluster_centers_)
+
+    def _blocks_to_fit(self, X: Any, sample_weight: Any, n_clusters: int) -> Blocks:
+        if not (isinstance(self.tol, Real) and self.tol >= 0):
+            raise InputError(f"tol must be a number, 0 or more, not {self.tol!r}.")
+        blocks = blocks_of(X, sample_weight, n_clusters, self.n_jobs)
+        if n_clusters > blocks.n_counted:
+            raise too_few_rows(n_clusters, blocks.n_counted, "row" if sample_weight is None else "weighted row")
+        return blocks
+
+    def _keep(self, X: Any, blocks: Blocks, result: Clustering) -> None:
+        self._check_columns(X, blocks, reset=True)
+        self.cluster_centers_, self.inertia_ = result.centres, float(result.variation.within.sum())
+        self.labels_ = (
+            self.predict(blocks.stream.without_fields()) if isinstance(blocks, StreamedBlocks) else result.labels
+        )
+
+    def _centres_table(self) -> LabelledTable:
+        numbers = list(map(str, range(self._n_features_out)))
+        return LabelledTable("Centres", self._column_names(), numbers, self.cluster_centers_.T)
+
+
+def in_column_order(init: Any, names: Sequence[str] | None) -> Any:
+    """A frame of centres with its columns in the order of `names`. Anything else stays as it is."""
+    columns = list(getattr(init, "columns", ()))
+    return init[list(names)] if columns and names is not None and set(columns) == set(names) else init
+
+
+def require_finite_centres(centres: Array, blocks: Blocks) -> None:
+    if not (np.abs(centres) <= np.finfo(blocks.dtype).max).all():
+        raise InputError("The centres in init have a missing or infinite value.")

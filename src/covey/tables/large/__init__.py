@@ -1,0 +1,1 @@
+"""Tables in files that are read a part at a time."""
