@@ -157,7 +157,7 @@ def on_dask(folder: Path) -> None:
     from distributed import Client, LocalCluster, wait
 
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
-    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
+    with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster):
         heading(
             "On 2 workers",
             "Covey",

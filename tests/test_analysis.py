@@ -117,7 +117,7 @@ def test_a_failed_write_leaves_the_earlier_files_whole(penguins, tmp_path, monke
 
     analyze(PENGUINS, n_clusters=4).write(tmp_path)
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
-    monkeypatch.setattr(folder, "write_csv", full_disk)
+    monkeypatch.setattr(folder, "write_parts", full_disk)
     with pytest.raises(OSError, match="No space"):
         penguins.write(tmp_path)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -8,7 +8,6 @@ from numbers import Integral
 from typing import Any, Protocol, TypeVar
 
 import numpy as np
-import polars as pl
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -54,6 +53,8 @@ class Estimator(BaseEstimator):
         names = names if are_text else []
         # On a small table scikit-learn's comparison is a third of the work, so it is left the differences to report.
         if names != list(getattr(self, "feature_names_in_", ())) or table.n_columns != self.n_features_in_:
+            import polars as pl
+
             empty = pl.DataFrame(schema=names) if are_text else np.empty((0, table.n_columns))
             validate_data(self, empty, reset=False, skip_check_array=True)
 

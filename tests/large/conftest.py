@@ -18,6 +18,7 @@ OF_FRAMES = ["memory", "parquet", "csv", "csv on workers", "dask frame"]
 def client():
     """Two worker processes on loopback."""
     options = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 50}
+    options["scheduler_kwargs"] = {"dashboard_address": "127.0.0.1:0"}
     with LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster, Client(cluster) as client:
         yield client
 

@@ -154,7 +154,7 @@ def test_a_bad_cell_is_named_where_it_is(source, model):
 def test_neural_models_learn_from_all_of_a_sorted_stream(source, monkeypatch):
     monkeypatch.setattr(base, "WINDOW_CELLS", 3000)
     monkeypatch.setattr(covey.blocks.streamed_blocks, "WINDOW_CELLS", 3000)
-    rows, options = source(X), {"n_epochs": 5, "batch_size": 16, "learning_rate": 0.02}
+    rows, options = source(X), {"n_epochs": 12, "batch_size": 16, "learning_rate": 0.02}
     coder = covey.Autoencoder(3, activation="linear", early_stopping=True, **options).fit(rows)
     best = PCA(3, scale=True).fit(X).reconstruction_error_ / len(X)
     assert best <= -coder.score(rows) < 1.5 * best

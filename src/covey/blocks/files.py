@@ -8,12 +8,13 @@ from typing import Any
 from covey import progress
 from covey.blocks.local import LocalRunner
 from covey.blocks.pieces import Piece, Runner
-from covey.blocks.stream import Stream, made_up_row
+from covey.blocks.stream import Stream
 from covey.errors import InputError
 from covey.tables.large.listing import File, Paths, list_files
 from covey.tables.large.npy import NPY_MARK, npy_contents
 from covey.tables.large.survey import Options
 from covey.tables.large.typed import typed_contents
+from covey.tables.parts import made_up_row
 from covey.tables.reading import Reading, check_names, kind_of
 
 BLOCK_SIZE = 2**24

@@ -6,19 +6,15 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from itertools import accumulate, chain
+from itertools import accumulate
 from typing import Any, Self, final
 
-import narwhals.stable.v2 as nw
 import numpy as np
-import polars as pl
 
 from covey.blocks.pieces import Job, Part, Piece, Result, Runner
 from covey.compute.memory import require_room
 from covey.errors import InputError
-from covey.tables.frames import require_columns
-from covey.tables.writing import require_other_file, write_parts
-from covey.text import as_texts, counted, quoted
+from covey.text import counted, quoted
 
 
 @final
@@ -46,15 +42,15 @@ class Stream:
 
     def select(self, *names: Any) -> Self:
         """Only these columns, in this order. The others of a Parquet file are not read."""
-        names = self._known(names)
-        narrowed = self.then(partial(_on_cells, partial(_selected, names)))
+        names = _parts().known_columns(self.specimen, names)
+        narrowed = self.then(partial(_on_cells, partial(_parts().selected, names)))
         if self.steps or not (self.files and hasattr(self.sources[0].load, "narrowed")):
             return narrowed
         return replace(narrowed, sources=[piece._replace(load=piece.load.narrowed(names)) for piece in self.sources])
 
     def drop(self, *names: Any) -> Self:
         """Without these columns."""
-        names = self._known(names)
+        names = _parts().known_columns(self.specimen, names)
         return self.select([name for name in self.columns or () if name not in names])
 
     def map(self, function: Callable[[Any], Any]) -> Self:
@@ -64,7 +60,9 @@ class Stream:
         """
         sources = [piece._replace(n_rows=None, origin=f"{piece.origin}, mapped", first=0) for piece in self.sources]
         mapped = replace(self, sources=sources, steps=(*self.steps, partial(_on_cells, function)))
-        first = next(mapped.runner.each(Job(mapped.steps, _specimen_of), sources), None)
+        first = next(
+            mapped.runner.each(Job(mapped.steps, lambda part: _parts().specimen_of(part.cells)), sources), None
+        )
         if first is None:
             raise InputError("The function that was mapped leaves no rows.")
         return replace(mapped, specimen=first)
@@ -72,10 +70,8 @@ class Stream:
     def collect(self) -> Any:
         """All the rows in memory, as one frame or array."""
         require_room(int(np.prod(self.shape)), "The whole table", "; work on it in blocks, or write it to a file")
-        if isinstance(self.specimen, pl.DataFrame):
-            return pl.concat(self, how="vertical_relaxed")
         if not isinstance(self.specimen, np.ndarray):
-            return nw.concat(map(nw.from_native, self)).to_native()
+            return _parts().joined(self)
         rows = np.empty(self.shape, self.specimen.dtype)
         for span, cells in self.each(operator.attrgetter("span", "cells")):
             rows[span] = cells
@@ -83,9 +79,11 @@ class Stream:
 
     def write(self, path: str | os.PathLike[str]) -> None:
         """Write the rows as CSV or Parquet, by the file's ending. The file appears only when it is whole."""
+        from covey.tables.writing import require_other_file, write_parts
+
         for file in self.files:
             require_other_file(path, file)
-        write_parts(map(_as_frame, self), path)
+        write_parts(map(_parts().as_written, self), path)
 
     def __len__(self) -> int:
         return self.pieces[-1].start + (self.pieces[-1].n_rows or 0)
@@ -146,7 +144,7 @@ class Stream:
     def with_field(self, field: str, values: Any, name: str) -> Self:
         """Give each part its "weights" or "target": one of the columns, by name, or one value for each row."""
         if isinstance(values, str):
-            return self.then(partial(_split_off, field, self._known([values])[0]))
+            return self.then(partial(_split_off, field, _parts().known_columns(self.specimen, [values])[0]))
         lengths = [piece.n_rows or 0 for piece in self.pieces]
         if is_shared := is_dask(values) and not self.files:
             from covey.blocks.cluster import as_vector, blocks_of
@@ -166,13 +164,6 @@ class Stream:
 
     def _with_rows(self, pieces: Sequence[Piece] | None) -> list[Piece]:
         return [piece for piece in (self.pieces if pieces is None else pieces) if piece.n_rows != 0]
-
-    def _known(self, names: Sequence[Any]) -> Any:
-        if self.columns is None:
-            raise InputError("The columns of an array have no names.")
-        names = list(chain(*map(as_texts, names)))
-        require_columns(pl.DataFrame(schema=list(map(str, self.columns))), names)
-        return names
 
 
 def is_dask(value: Any) -> bool:
@@ -195,40 +186,17 @@ def _on_cells(function: Callable[[Any], Any], part: Part) -> Part:
     return part._replace(cells=function(part.cells))
 
 
-def _selected(names: list[str], frame: pl.DataFrame) -> pl.DataFrame:
-    return pl.DataFrame([frame.get_column(name) for name in names])  # `select` takes a name such as * for a pattern
-
-
 def _split_off(field: str, name: str, part: Part) -> Part:
-    is_polars = isinstance(part.cells, pl.DataFrame)
-    cells = part.cells.clone() if is_polars else part.cells.copy(deep=False)
-    return part._replace(**{field: cells.drop_in_place(name) if is_polars else cells.pop(name)}, cells=cells)
+    others, column = _parts().split_off(name, part.cells)
+    return part._replace(**{field: column}, cells=others)
 
 
 def _length(part: Part) -> int:
     return len(part.cells)
 
 
-def _specimen_of(part: Part) -> Any:
-    if isinstance(part.cells, pl.DataFrame):
-        return made_up_row(part.cells.schema)
-    if not isinstance(part.cells, np.ndarray):
-        raise InputError(f"The function must return a Polars frame or an array, not {type(part.cells).__name__}.")
-    return np.zeros_like(part.cells[:1])
+def _parts() -> Any:
+    """Every estimator imports this module, and one that is given only arrays should not wait for Polars."""
+    from covey.tables import parts
 
-
-def made_up_row(schema: pl.Schema) -> pl.DataFrame:
-    """Numbers are 0, and other cells missing."""
-    return pl.DataFrame(
-        [
-            pl.Series(name, [0 if dtype.is_numeric() or dtype == pl.Boolean else None]).cast(dtype)
-            for name, dtype in schema.items()
-        ]
-    )
-
-
-def _as_frame(cells: Any) -> pl.DataFrame:
-    if isinstance(cells, pl.DataFrame):
-        return cells
-    columns = cells.reshape(len(cells), -1).T
-    return pl.DataFrame({f"x{j}": line.tolist() if line.dtype == object else line for j, line in enumerate(columns)})
+    return parts

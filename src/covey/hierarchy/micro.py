@@ -1,4 +1,4 @@
-"""Micro-clusters: a few thousand weighted centres that stand for any number of rows (Zhang, Ramakrishnan and Livny)."""
+"""Micro-clusters: a few thousand weighted centres that stand for any number of rows."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""Online k-means: each centre is the mean of the rows that it has been given so far (MacQueen; Sculley)."""
+"""Online k-means: each centre is the mean of the rows that it has been given so far, as in MacQueen's rule."""
 
 import math
 from collections.abc import Iterator
