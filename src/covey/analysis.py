@@ -56,7 +56,7 @@ class Analysis:
         if (whole := self.findings.whole) is None:
             return self.findings.placed.labels
         placer = replace(self.findings.placer, score=None)
-        return np.concatenate(list(whole.stream.each(lambda part: placer(as_frame(part.cells))[1].labels)))
+        return np.concatenate(list(whole.stream.each(lambda part: placer(part.cells)[1].labels)))
 
     @property
     def model(self) -> SegmentModel:
@@ -72,9 +72,7 @@ class Analysis:
         if (whole := self.findings.whole) is None:
             return _with_places(self.findings.table, self.findings.placed)
         placer = self.findings.placer
-        return whole.stream.then(
-            lambda part: part._replace(cells=_with_places(t := as_frame(part.cells), placer(t)[1]))
-        )
+        return whole.stream.then(lambda part: part._replace(cells=_with_places(part.cells, placer(part.cells)[1])))
 
     def assign(self, table: Any) -> Any:
         """A frame, file or scan of new rows, with each one's `cluster`, `margin` and `fits_nothing`."""
@@ -196,6 +194,11 @@ def analyze(
             raise InputError(f"{name} is for reading a file, but the table is already in memory or scanned.")
     if is_stream := isinstance(table := streamed(table), Stream):
         files = list(table.files)
+        reading = (
+            replace(table.reading, missing=[*table.reading.missing, *reading.missing])
+            if files and not named_as
+            else reading
+        )
     findings = find_structure(table if is_stream else as_frame(table), settings, reading)
 
     given = {"n_clusters": n_clusters, **vars(choices), "target": target, "method": method, "encoding": encoding}

@@ -1,23 +1,19 @@
 """What every Covey estimator does at its boundary: check parameters and input, and keep column names."""
 
-import operator
-from collections.abc import Callable, Sequence
-from copy import copy
-from functools import partial, wraps
+from collections.abc import Sequence
 from numbers import Integral
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from covey.blocks import MemoryBlocks, Stream, StreamedBlocks, streamed
-from covey.blocks.stream import is_dask
+from covey.blocks.lazy import past_set_output
+from covey.blocks.stream import is_streamed
 from covey.errors import InputError
 from covey.tables.arrays import as_matrix, as_weights
 from covey.text import quoted
-
-Method = TypeVar("Method", bound=Callable[..., Any])
 
 
 class HasColumns(Protocol):
@@ -65,6 +61,20 @@ class Estimator(BaseEstimator):
 class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
     """The base of estimators that turn rows into coordinates."""
 
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        for name in vars(cls).keys() & {"transform", "fit_transform"}:
+            setattr(cls, name, past_set_output(vars(cls)[name]))
+
+    def fit_transform(self, X: Any, y: Any = None, **options: Any) -> Any:
+        """Fit, and transform the same rows."""
+        self.fit(X, y, **options)
+        if is_streamed(X):
+            used = getattr(self, "feature_names_in_", ())
+            for name in y, options.get("sample_weight"):
+                X = streamed(X).with_field("target", name, "") if isinstance(name, str) and name not in used else X
+        return self.transform(X)
+
     def _blocks(self, X: Any, sample_weight: Any = None, *, width: int | None = None) -> MemoryBlocks:
         """`X` in blocks. `width` is how many centres or axes each row meets; by default one per column."""
         matrix, names = as_matrix(X)
@@ -84,40 +94,22 @@ class Transformer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, Estimator):
         return tags
 
 
+# The hook above sees only subclasses.
+Transformer.fit_transform = past_set_output(Transformer.fit_transform)  # type: ignore[method-assign]
+
+
+def has_no_rows(X: Any) -> bool:
+    """An empty batch, which `partial_fit` passes over."""
+    shape: Any = () if is_streamed(X) else getattr(X, "shape", ())
+    return len(shape) == 2 and shape[0] == 0
+
+
 def blocks_of(X: Any, sample_weight: Any, width: int, n_jobs: int | None) -> MemoryBlocks | StreamedBlocks:
     """For work that can take a scan or a Dask collection as it comes."""
     if isinstance(stream := streamed(X), Stream):
         return StreamedBlocks(stream, sample_weight, width=width, n_jobs=n_jobs)
     matrix, names = as_matrix(X)
     return MemoryBlocks(matrix, as_weights(sample_weight, len(matrix)), names=names, width=width, n_jobs=n_jobs)
-
-
-def row_by_row(method: Method) -> Method:
-    """Marks a method that gives one result for each row of X. For a scan or a Dask collection it is lazy."""
-
-    @wraps(method)
-    def lazily_if_streamed(self: Any, X: Any, *arguments: Any, **options: Any) -> Any:
-        if not (isinstance(X, Stream) or is_dask(X)):
-            return method(self, X, *arguments, **options)
-        check_is_fitted(self)
-        frozen = copy(self)  # a later fit must not change the result
-        for by_row in "labels_", "_rows":  # or they would be sent to every worker
-            vars(frozen).pop(by_row, None)
-        frozen._sklearn_output_config = {"transform": "default"}
-        return streamed(X).lazily(partial(_call, frozen, method.__name__, arguments, options))
-
-    return lazily_if_streamed  # type: ignore[return-value]
-
-
-def _call(model: Any, name: str, arguments: tuple[Any, ...], options: dict[str, Any], cells: Any) -> Any:
-    return getattr(model, name)(cells, *arguments, **options)
-
-
-def mean_of(values: Any) -> float:
-    """Of the result of such a method."""
-    if isinstance(values, Stream):
-        return float(values.reduce(lambda part: part.cells.sum(dtype=np.float64), operator.add) / len(values))
-    return float(values.mean(dtype=np.float64))
 
 
 def column_names(model: Any, n_columns: int) -> list[str]:

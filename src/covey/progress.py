@@ -11,7 +11,7 @@ _stages: ContextVar[tuple[str, ...]] = ContextVar("stages", default=())
 
 
 @contextmanager
-def listening(listener: Listener) -> Iterator[None]:
+def listening(listener: Listener | None) -> Iterator[None]:
     """Call `listener` with the open stages, outermost first, whenever they change."""
     token = _listener.set(listener)
     try:

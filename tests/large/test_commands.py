@@ -126,6 +126,8 @@ def test_a_fault_in_a_late_file_leaves_no_output(run, tmp_path):
     )
     assert {path.name for path in tmp_path.iterdir()} == {"birds", "one"}
     assert "is the table being read" in run("assign one birds -o birds/part-2.csv", 2)
+    for table in "birds", "birds/*.csv":
+        assert "would become part of the table" in run(f"assign one {table} -o birds/new.csv", 2)
 
 
 def test_a_run_that_is_stopped_leaves_no_output(run, tmp_path):

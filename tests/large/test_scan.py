@@ -189,3 +189,79 @@ def test_memory_does_not_grow_with_the_table(kind, python):
     """
     few, all_of_them = map(int, python(code).split())
     assert all_of_them - few < 60 * block.nbytes / 4
+
+
+@pytest.mark.parametrize(("decided", "value"), [("7,5", 1.234), ("7.5", 1234)])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_file_that_shows_no_decimal_mark_has_that_of_the_others(decided, value, order):
+    files = [write("a.csv", "k;v\n" + f"a;{decided}\n" * 30), write("b.csv", "k;v\na;1,234\n")]
+    assert set(scan(files[::order]).collect()["v"]) == {7.5, value}
+
+
+def test_a_file_cut_in_its_header_is_named():
+    with pytest.raises(InputError, match=r"b\.csv differ"):
+        scan([write("a.csv", "aa,bb\n1,2\n"), write("b.csv", "aa,b")])
+
+
+def test_a_folder_says_what_it_leaves_out(tmp_path):
+    (tmp_path / "earlier").mkdir()
+    for name in "a.csv", "a.csv.bak", "earlier/rows.csv", "earlier/model.covey":
+        write(name, PLAIN)
+    with pytest.warns(UserWarning, match=r"Not read in \.: 'a\.csv\.bak';"):
+        assert len(scan(".")) == ROWS
+    write("b.csv.gz", "")
+    with pytest.raises(InputError, match=r"b\.csv\.gz: it is compressed"):
+        scan(".")
+
+
+@pytest.mark.parametrize("kind", ["csv", "parquet"])
+def test_folders_named_for_a_column_give_it(kind, tmp_path):
+    for folder in "year=2025/region=a%2Fb", "year=2026/region=__HIVE_DEFAULT_PARTITION__":
+        (tmp_path / folder).mkdir(parents=True)
+        getattr(pl.DataFrame({"v": [1.5, 2.5]}), f"write_{kind}")(f"{folder}/part.{kind}")
+    assert scan(".").collect()[1:3].rows() == [(2.5, 2025, "a/b"), (1.5, 2026, None)]
+    assert scan(".").select("year").collect()["year"].to_list() == [2025, 2025, 2026, 2026]
+
+
+def test_parquet_files_lose_nothing_in_their_joint_types():
+    times = [pl.Series([1], dtype=pl.Datetime(unit)) for unit in ("ms", "ns")]
+    pl.DataFrame({"at": times[0], "note": pl.Series([None], dtype=pl.Float64)}).write_parquet("a.parquet")
+    pl.DataFrame({"at": times[1], "note": ["late"]}).write_parquet("b.parquet")
+    assert scan(".").collect().cast({"at": pl.Int64}).rows() == [(10**6, None), (1, "late")]
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda block: block.to_dummies("town"), "columns of a block differ"),
+        (
+            lambda block: block["count"].fill_null(0).to_numpy() if block["size"][0] == 0 else np.ones(2),
+            "holds float64",
+        ),
+        (lambda block: block.sample(fraction=np.random.default_rng().random() / 2 + 0.5), "another number of rows"),
+        (lambda block: block.lazy(), r"not this polars\.LazyFrame"),
+    ],
+)
+def test_a_mapped_function_must_keep_to_one_table(function, message):
+    TABLE.write_parquet("a.parquet", row_group_size=100)
+    with pytest.raises(InputError, match=message):
+        scan("a.parquet", block_size=2000).map(function).collect()
+
+
+def test_some_rows_in_memory_and_labels_in_a_file():
+    TABLE.write_parquet("a.parquet", row_group_size=100)
+    rows = scan("a.parquet", block_size=500)
+    assert_frame_equal(rows.head(30), TABLE.head(30))
+    assert_frame_equal(sample := rows.sample(50), TABLE.filter(pl.col("size").is_in(sample["size"].to_list())))
+    assert len(sample) == 50
+    labels = covey.KMeans(2).fit(rows.select("size")).labels_
+    labels.write("labels.csv")
+    assert read_table("labels.csv").columns == ["cluster"]
+    for misuse in (lambda: labels == 0), (lambda: labels[:5]):
+        with pytest.raises(InputError, match="no rows in memory"):
+            misuse()
+
+
+def test_an_analysis_remembers_how_its_scan_was_read():
+    write("a.csv", "a,b\n" + "".join(f"{row % 9},{row % 7 or 'unknown'}\n" for row in range(60)))
+    assert covey.analyze(scan("a.csv", missing="unknown")).assign("a.csv")["b"].null_count() == 9

@@ -17,7 +17,7 @@ from covey.blocks.pieces import Job, Piece, Result, merged
 from covey.compute.pool import on_one_thread
 
 _FAN_IN = 16  # summaries that one task merges
-_AT_ONCE = 16  # pieces whose rows are fetched together
+_PIECES_AT_ONCE, _ROWS_AT_ONCE = 8, 2**21  # whose results are fetched together
 
 
 @final
@@ -30,8 +30,10 @@ class DaskRunner:
         return DaskRunner, ()  # a connection cannot be stored
 
     def each(self, job: Job, pieces: Sequence[Piece], n_open: int = 1) -> Iterator[Any]:
-        for first in range(0, len(pieces), _AT_ONCE):
-            yield from chain(*self._gather(*_graph(job, list, pieces[first : first + _AT_ONCE])))
+        longest = max((piece.n_rows or 0 for piece in pieces), default=0)
+        count = min(_PIECES_AT_ONCE, max(1, _ROWS_AT_ONCE // (longest or 1)))
+        for first in range(0, len(pieces), count):
+            yield from chain(*self._gather(*_graph(job, list, pieces[first : first + count])))
 
     def reduce(self, job: Job, pieces: Sequence[Piece], merge: Callable[[Any, Any], Any]) -> Any:
         graph, keys = _graph(job, lambda results: merged(results, merge), pieces)
@@ -80,9 +82,8 @@ def pieces_of(collection: Any) -> tuple[list[Piece], Any]:
 
 def as_vector(collection: Any) -> Any:
     """A Dask array or series as an array whose length is known."""
-    if isinstance(collection, da.Array):
-        return collection.copy().compute_chunk_sizes() if np.isnan(collection.shape).any() else collection
-    return collection.to_dask_array(lengths=True)
+    array = collection if isinstance(collection, da.Array) else collection.to_dask_array()
+    return array.copy().compute_chunk_sizes() if np.isnan(array.shape).any() else array
 
 
 def blocks_of(vector: Any, lengths: Sequence[int]) -> list[Any]:

@@ -84,7 +84,7 @@ def scan_as(
     ]
     if not pieces:
         raise InputError(f"{files[0].name} has no data rows{', nor have the other files' * (len(files) > 1)}.")
-    return Stream(pieces, specimen, runner, files=[file.path for file in files]), given
+    return Stream(pieces, specimen, runner, files=[file.path for file in files], reading=given), given
 
 
 def common_kind(files: Sequence[File], given: Reading, sheet: str | None) -> str:

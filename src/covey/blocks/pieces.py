@@ -10,6 +10,10 @@ from covey.errors import InputError, RowsError
 
 Result = TypeVar("Result")
 
+_OTHER_LENGTH = (
+    "A block has another number of rows than it had before; what makes it must give the same rows each time."
+)
+
 
 class Part(NamedTuple):
     """Consecutive rows, few enough for memory, and never none."""
@@ -39,20 +43,26 @@ class Job(NamedTuple):
 
     def results(self, loaded: Iterable[tuple[Piece, Any]]) -> Iterator[Any]:
         """The cells of each piece must come in order, but those of several may alternate."""
-        n_read, n_given = Counter[int](), Counter[int]()
+        n_read, n_given, pieces = Counter[int](), Counter[int](), dict[int, Piece]()
         for piece, cells in loaded:
-            part, offset, result = Part(cells), n_given[id(piece)], None
-            stage = f"row {piece.start + offset + 1:,}" if piece.n_rows else piece.origin
-            with _naming(piece.origin, piece.first + n_read[id(piece)]), progress.stage(stage):
+            part, offset, result, pieces[id(piece)] = Part(cells), n_given[id(piece)], None, piece
+            progress.step(f"row {piece.start + offset + 1:,}" if piece.n_rows else piece.origin)
+            with _naming(piece.origin, piece.first + n_read[id(piece)]), progress.listening(None):
                 for step in self.steps:
-                    part = step(part) if len(part.cells) else part
-                if stop := len(part.cells) and offset + len(part.cells):
+                    part = step(part) if part.cells.shape[0] else part
+                n_read[id(piece)] += cells.shape[0]
+                n_given[id(piece)] = stop = offset + len(part.cells)
+                if piece.n_rows is not None and stop > piece.n_rows:
+                    raise InputError(_OTHER_LENGTH)
+                if stop > offset:
                     beside = {name: values[offset:stop] for name, values in piece.beside.items()}
                     result = self.work(part._replace(span=slice(piece.start + offset, piece.start + stop), **beside))
-            n_read[id(piece)] += len(cells)
-            n_given[id(piece)] += len(part.cells)
             if result is not None:
                 yield result
+        for key, piece in pieces.items():
+            with _naming(piece.origin, 0):
+                if piece.n_rows not in (None, n_given[key]):
+                    raise InputError(_OTHER_LENGTH)
 
 
 class Runner(Protocol):

@@ -6,15 +6,19 @@ import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
+from importlib import import_module
 from itertools import accumulate
-from typing import Any, Self, final
+from typing import Any, NoReturn, Self, final
 
 import numpy as np
 
 from covey.blocks.pieces import Job, Part, Piece, Result, Runner
 from covey.compute.memory import require_room
-from covey.errors import InputError
+from covey.errors import InputError, RowsError
+from covey.tables.conforming import conformed
 from covey.text import counted, quoted
+
+_NO_ROWS = "The table is empty: it has no rows."
 
 
 @final
@@ -30,6 +34,8 @@ class Stream:
     runner: Runner
     steps: tuple[Callable[[Part], Part], ...] = ()
     files: Sequence[Any] = ()  # none for a Dask collection
+    reading: Any = None  # the options that the files are read with
+    headings: Sequence[str] = ()  # for writing an array
 
     @property
     def columns(self) -> list[str] | None:
@@ -59,19 +65,45 @@ class Stream:
         It runs in every pass, so it must give the same result each time, and treat each row on its own.
         """
         sources = [piece._replace(n_rows=None, origin=f"{piece.origin}, mapped", first=0) for piece in self.sources]
-        mapped = replace(self, sources=sources, steps=(*self.steps, partial(_on_cells, function)))
-        first = next(
-            mapped.runner.each(Job(mapped.steps, lambda part: _parts().specimen_of(part.cells)), sources), None
+        mapped = replace(
+            self, sources=sources, steps=(*self.steps, partial(_on_cells, partial(_parts().result_of, function)))
         )
-        if first is None:
-            raise InputError("The function that was mapped leaves no rows.")
-        return replace(mapped, specimen=first)
+        specimen = _parts().specimen_of(mapped.head(1))
+        return replace(mapped, specimen=specimen, steps=(*mapped.steps, _conforming(specimen)))
+
+    def head(self, n_rows: int = 5) -> Any:
+        """The first rows, in memory."""
+        parts, count = [], 0
+        for cells in self.each(lambda part: part.cells[:n_rows], self.sources):
+            parts.append(cells[: n_rows - count])
+            if (count := count + len(parts[-1])) >= n_rows:
+                break
+        if not parts:
+            raise InputError(_NO_ROWS)
+        return _parts().joined(parts)
+
+    def sample(self, n_rows: int, random_state: Any = 0) -> Any:
+        """That many rows at random, or all, in memory and in their order."""
+        return self.take(np.random.default_rng(random_state).choice(len(self), min(n_rows, len(self)), replace=False))
+
+    def take(self, rows: Any) -> Any:
+        """The rows at these places, in the order of the table. Only pieces that hold any are read."""
+        wanted, copy_of = np.unique(rows), _parts().copy_of
+
+        def within(start: int, stop: int) -> Any:
+            return wanted[slice(*np.searchsorted(wanted, [start, stop]))] - start
+
+        def own(part: Part) -> list[Any] | None:
+            return [copy_of(part.cells, places)] if len(places := within(part.span.start, part.span.stop)) else None
+
+        pieces = [piece for piece in self.pieces if len(within(piece.start, piece.start + (piece.n_rows or 0)))]
+        return _parts().joined(self.reduce(own, operator.iadd, pieces))
 
     def collect(self) -> Any:
         """All the rows in memory, as one frame or array."""
         require_room(int(np.prod(self.shape)), "The whole table", "; work on it in blocks, or write it to a file")
         if not isinstance(self.specimen, np.ndarray):
-            return _parts().joined(self)
+            return _parts().joined(self.each(operator.attrgetter("cells")))
         rows = np.empty(self.shape, self.specimen.dtype)
         for span, cells in self.each(operator.attrgetter("span", "cells")):
             rows[span] = cells
@@ -83,7 +115,7 @@ class Stream:
 
         for file in self.files:
             require_other_file(path, file)
-        write_parts(map(_parts().as_written, self), path)
+        write_parts((_parts().as_written(cells, self.headings) for cells in self), path)
 
     def __len__(self) -> int:
         return self.pieces[-1].start + (self.pieces[-1].n_rows or 0)
@@ -94,11 +126,20 @@ class Stream:
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.asarray(self.collect(), dtype)
 
+    def __getitem__(self, key: Any) -> NoReturn:
+        raise InputError("A scan has no rows in memory to index; use its select, head, sample or collect.")
+
+    def __eq__(self, other: object) -> bool:
+        raise InputError("A scan has no rows in memory to compare; use its map or collect.")
+
+    __hash__ = object.__hash__
+
     def __repr__(self) -> str:
         is_counted = all(piece.n_rows is not None for piece in self.sources)
         rows = counted(len(self), "row") if is_counted else "rows"
         columns = f" with {quoted(self.columns)}" if self.columns else ""
-        return f"<scan of {counted(len(self.files), 'file')}: {rows}{columns}>"
+        source = counted(len(self.files), "file") if self.files else "a Dask collection"
+        return f"<scan of {source}: {rows}{columns}>"
 
     @cached_property
     def pieces(self) -> list[Piece]:
@@ -107,7 +148,7 @@ class Stream:
         if any(piece.n_rows is None for piece in self.sources):
             lengths = self.runner.count(Job(self.steps, _length), self.sources)
         if not any(lengths):
-            raise InputError("The table is empty: it has no rows.")
+            raise InputError(_NO_ROWS)
         places = zip(self.sources, lengths, accumulate(lengths, initial=0), strict=False)
         return [piece._replace(n_rows=length, start=start) for piece, length, start in places]
 
@@ -129,14 +170,22 @@ class Stream:
     def then(self, step: Callable[[Part], Part]) -> Self:
         """With a step that keeps the number of rows."""
         with warnings.catch_warnings(action="ignore"):  # they would be about the made-up row
-            specimen = step(Part(self.specimen)).cells
-        return replace(self, sources=self._sources_so_far(), specimen=specimen, steps=(*self.steps, step))
+            try:
+                specimen = step(Part(self.specimen)).cells
+            except RowsError:  # a row of zeros has no correlation, for one
+                specimen = step(Part(self.head(1))).cells
+        steps = (*self.steps, step)
+        return replace(self, sources=self._sources_so_far(), specimen=specimen, steps=steps, headings=())
 
-    def lazily(self, function: Callable[[Any], Any]) -> Any:
+    def as_frames(self) -> Self:
+        """With each part as a tidy Polars frame."""
+        return self.then(partial(_on_cells, _parts().as_polars))
+
+    def lazily(self, function: Callable[[Any], Any], headings: Sequence[str] = ()) -> Any:
         """One result for each row, computed when it is needed: a Dask array for a Dask collection, else a stream."""
         result = self.then(partial(_on_cells, function))
         if self.files:
-            return result
+            return replace(result, headings=headings)
         from covey.blocks.cluster import as_array
 
         return as_array(Job(result.steps, operator.attrgetter("cells")), result.sources, result.specimen)
@@ -146,13 +195,11 @@ class Stream:
         if isinstance(values, str):
             return self.then(partial(_split_off, field, _parts().known_columns(self.specimen, [values])[0]))
         lengths = [piece.n_rows or 0 for piece in self.pieces]
-        if is_shared := is_dask(values) and not self.files:
-            from covey.blocks.cluster import as_vector, blocks_of
-
-        values = as_vector(values) if is_shared else np.asarray(values)
+        cluster = import_module("covey.blocks.cluster") if _is_dask(values) and not self.files else None
+        values = cluster.as_vector(values) if cluster else np.asarray(values)
         if values.shape not in ((len(self),), (len(self), 1)):
             raise InputError(f"{name} has shape {values.shape}, but X has {counted(len(self), 'row')}.")
-        shares = blocks_of(values, lengths) if is_shared else np.split(values.ravel(), np.cumsum(lengths)[:-1])
+        shares = cluster.blocks_of(values, lengths) if cluster else np.split(values.ravel(), np.cumsum(lengths)[:-1])
         pairs = zip(self.pieces, shares, strict=True)
         return replace(self, sources=[piece._replace(beside={**piece.beside, field: own}) for piece, own in pairs])
 
@@ -166,20 +213,30 @@ class Stream:
         return [piece for piece in (self.pieces if pieces is None else pieces) if piece.n_rows != 0]
 
 
-def is_dask(value: Any) -> bool:
-    return hasattr(type(value), "__dask_graph__")
+def is_streamed(value: Any) -> bool:
+    return isinstance(value, Stream) or _is_dask(value)
 
 
 def streamed(X: Any) -> Any:
     """A Dask array or frame as a stream, and anything else as it is."""
-    if not is_dask(X):
+    if not _is_dask(X):
         return X
     from covey.blocks.cluster import DaskRunner, pieces_of
 
     try:
-        return Stream(*pieces_of(X), DaskRunner())
+        pieces, specimen = pieces_of(X)
     except (ValueError, AttributeError) as error:
         raise InputError(f"X must be a Dask array or frame with rows and columns, but {error}.") from None
+    return Stream(pieces, specimen, DaskRunner(), (_conforming(specimen),))
+
+
+def _is_dask(value: Any) -> bool:
+    return hasattr(type(value), "__dask_graph__")
+
+
+def _conforming(specimen: Any) -> Callable[[Part], Part]:
+    """For parts that come from a user's code, and may be anything."""
+    return partial(_on_cells, partial(conformed, specimen))
 
 
 def _on_cells(function: Callable[[Any], Any], part: Part) -> Part:

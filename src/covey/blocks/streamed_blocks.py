@@ -17,6 +17,7 @@ from covey.blocks.stream import Stream
 from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.tables.arrays import NO_WEIGHT, as_matrix, as_weights
+from covey.tables.conforming import other_type
 
 WINDOW_CELLS = 2**24
 _STRATA = 16
@@ -41,8 +42,7 @@ class _Cutter:
     n_jobs: int | None
 
     def __call__(self, part: Part, first: int) -> MemoryBlocks:
-        matrix, names = as_matrix(part.cells)
-        matrix = matrix.astype(self.dtype, copy=False)
+        matrix, names = matrix_of(part.cells, self.dtype)
         return MemoryBlocks(matrix, weights_of(part), names=names, width=self.width, n_jobs=self.n_jobs, first=first)
 
 
@@ -63,16 +63,7 @@ class StreamedBlocks(Blocks):
         return self.stream.reduce(lambda part: cut(part, part.span.start).reduce(summarise, merge), merge)
 
     def take(self, rows: Array) -> Array:
-        cut, (wanted, order) = self._cut, np.unique(rows, return_inverse=True)
-
-        def take(part: Part) -> list[Array]:
-            own = wanted[slice(*np.searchsorted(wanted, [part.span.start, part.span.stop]))]
-            return [cut(part, 0).matrix[own - part.span.start]]
-
-        def holds_any(piece: Piece) -> bool:
-            return bool(np.ptp(np.searchsorted(wanted, [piece.start, piece.start + (piece.n_rows or 0)])))
-
-        return np.vstack(self.stream.reduce(take, operator.iadd, list(filter(holds_any, self.stream.pieces))))[order]
+        return matrix_of(self.stream.take(rows), self.dtype)[0][np.unique(rows, return_inverse=True)[1]]
 
     def require_finite_cells(self) -> None:
         cut = self._cut
@@ -119,6 +110,13 @@ def weighted(stream: Stream, sample_weight: Any) -> Stream:
     if not isinstance(sample_weight, str) and np.ndim(sample_weight) == 0:
         sample_weight = np.broadcast_to(sample_weight, len(stream))
     return stream.with_field("weights", sample_weight, "sample_weight")
+
+
+def matrix_of(cells: Any, dtype: np.dtype[Any]) -> tuple[Array, list[str] | None]:
+    matrix, names = as_matrix(cells)
+    if matrix.dtype.itemsize > dtype.itemsize:
+        raise other_type("The table", matrix.dtype, dtype)
+    return matrix.astype(dtype, copy=False), names
 
 
 def weights_of(part: Part) -> Array | None:

@@ -44,7 +44,9 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:  # the process is ours; searching all the imports for cycles would take a fifth of its time
         gc.set_threshold(gc.get_threshold()[0], 10, 1000)
         atexit.register(gc.freeze)
-        signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that unfinished files are removed
+        for ending in signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):  # so that unfinished files are removed
+            if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
+                signal.signal(ending, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot encode
     try:

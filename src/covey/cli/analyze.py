@@ -4,6 +4,7 @@ import dataclasses
 import os
 import re
 import shlex
+import warnings
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -94,7 +95,8 @@ def analyze(
         from covey.tables.large.listing import list_files
 
         folder = output or Path(f"{_stem(tables)}-covey")
-        check_folder(folder, list_files(tables))
+        with warnings.catch_warnings(action="ignore"):  # `analyze` gives them
+            check_folder(folder, list_files(tables))
         parsed: dict[str, Any] = {**given, "fill": dict(map(_filling, fill or ()))}
         with client_for(scheduler, workers) as client:
             result = analysis.analyze(tables, **parsed, stream=stream, client=client)

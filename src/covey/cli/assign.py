@@ -39,18 +39,20 @@ def assign(
         from covey.cli.output import check_outputs
         from covey.cli.workers import client_for
         from covey.report.folder import MODEL, check_not_part_of_analysis
-        from covey.tables.large.listing import list_files
+        from covey.tables.large.listing import list_files, require_outside
         from covey.tables.reading import Reading
         from covey.tables.writing import ROW_FORMATS, send_csv, write_parts
 
         model = model / MODEL if model.is_dir() else model
         if output:
             check_not_part_of_analysis(output)
-        for file in list_files(tables):
+        for file in (files := list_files(tables)):
             check_outputs(file, output, model=model, row_formats=ROW_FORMATS)
+        if output:
+            require_outside(output, tables)
         segments, reading = load_for("assign", model), Reading.of(decimal, missing, text, header)
         write = partial(write_parts, path=output) if output else partial(send_csv, file=sys.stdout.buffer)
         with client_for(scheduler, workers) as client, progress.stage("Assigning the rows"):
-            table = open_table(tables, reading, sheet, segments.reading, stream=stream, client=client).table
+            table = open_table(files, reading, sheet, segments.reading, stream=stream, client=client).table
             review = segments.review_writing(table, write)
     print(review, file=sys.stdout if output else sys.stderr)

@@ -8,7 +8,7 @@ from scipy.sparse import issparse
 
 from covey.blocks import Stream, streamed
 from covey.blocks.pieces import Part
-from covey.blocks.streamed_blocks import count_weighted, weighted, weights_of
+from covey.blocks.streamed_blocks import count_weighted, matrix_of, weighted, weights_of
 from covey.compute.rows import Array
 from covey.decomposition.dense import DenseTable
 from covey.decomposition.sparse import SparseTable
@@ -31,7 +31,7 @@ def dense_table(X: Any, sample_weight: Any, n_jobs: int | None) -> DenseTable:
 
 
 def table_of_part(specimen: DenseTable, part: Part) -> DenseTable:
-    return specimen.with_rows(as_matrix(part.cells)[0].astype(specimen.dtype, copy=False), weights_of(part))
+    return specimen.with_rows(matrix_of(part.cells, specimen.dtype)[0], weights_of(part))
 
 
 def numeric_table(X: Any, sample_weight: Any, n_jobs: int | None, is_far: Array | None = None) -> Table:

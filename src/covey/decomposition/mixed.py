@@ -38,7 +38,7 @@ class MixedAnalysis(Correspondence):
         self._fit(X, sample_weight)
         return self
 
-    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
+    def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:  # type: ignore[override]
         cells, table = self._fit(X, sample_weight)
         if isinstance(cells, Stream):
             return self.transform(cells)

@@ -11,6 +11,7 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from covey.blocks import Block
+from covey.blocks.lazy import row_by_row
 from covey.compute.pool import single_threaded_blas
 from covey.compute.rows import Array
 from covey.decomposition.batches import HeldRows, with_batch
@@ -26,7 +27,7 @@ from covey.decomposition.standardising import sample_scaling
 from covey.decomposition.streamed import StreamedTable
 from covey.decomposition.table import Table
 from covey.errors import InputError
-from covey.estimator import require_count, require_flag, row_by_row
+from covey.estimator import has_no_rows, require_count, require_flag
 from covey.text import counted
 
 _CELLS_FOR_NOTES = 2**21
@@ -143,6 +144,8 @@ class PCA(PcaResults):
     @available_if(_takes_batches)
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Add rows to those seen so far. The fitted attributes appear once the rows outnumber the components."""
+        if has_no_rows(X):
+            return self
         table, is_first = self._table(X, sample_weight), not hasattr(self, "_seen")
         if not is_first:
             self._check_columns(X, table, reset=False)

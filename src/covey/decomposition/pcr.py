@@ -8,6 +8,8 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
+from covey.blocks.lazy import row_by_row
+from covey.blocks.stream import is_streamed
 from covey.compute.pool import single_threaded_blas
 from covey.compute.rows import Array
 from covey.decomposition import notes
@@ -15,12 +17,12 @@ from covey.decomposition.centring import Centring
 from covey.decomposition.correlations import collinear_groups
 from covey.decomposition.inputs import dense_table, require_two_rows, wanted_of_numbers
 from covey.decomposition.observations import observations_of
-from covey.decomposition.regression import Regression
+from covey.decomposition.regression import Regression, explained_share
 from covey.decomposition.solvers import Request, Standardisation
 from covey.decomposition.standardising import sample_scaling
 from covey.decomposition.table import Table
 from covey.errors import InputError
-from covey.estimator import Estimator, require_flag, row_by_row
+from covey.estimator import Estimator, require_flag
 from covey.summary import LabelledTable, Summary
 from covey.text import counted, format_number
 
@@ -101,6 +103,15 @@ class PCR(RegressorMixin, Estimator):
         check_is_fitted(self)
         # About the mean, because far from zero the intercept cancels most of the sum.
         return self._centred_times(X, self.coef_[:, None])[:, 0] + self._level
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R² on these rows."""
+        if not is_streamed(X):
+            return super().score(X, y, sample_weight)
+        check_is_fitted(self)
+        rows = observations_of(X, y, sample_weight, self.n_jobs)
+        self._check_columns(X, rows.table, reset=False)
+        return explained_share(rows, self._columns.mean, self._level, self.coef_)
 
     @row_by_row
     def scores(self, X: Any) -> Any:

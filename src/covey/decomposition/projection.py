@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
+from covey.blocks.lazy import row_by_row
 from covey.compute.pool import single_threaded_blas, thread_count
 from covey.compute.rows import Array
 from covey.decomposition.centring import Centring
@@ -14,7 +15,7 @@ from covey.decomposition.solvers import Decomposition
 from covey.decomposition.standardising import ratio
 from covey.decomposition.supplementary import place_columns, require_same_index
 from covey.decomposition.table import Table
-from covey.estimator import Transformer, row_by_row
+from covey.estimator import Transformer
 from covey.summary import Summary
 from covey.tables.arrays import as_weights
 
@@ -39,7 +40,8 @@ class Projection(Transformer, ABC):
         table = self._new_rows(X)
         return self._cos2(self._scores(table), self._residuals(table))
 
-    def row_contributions(self, X: Any, sample_weight: Any = None) -> Array:
+    @row_by_row
+    def row_contributions(self, X: Any, sample_weight: Any = None) -> Any:
         """Each row's part of each component's variance, in percent. Over the fitted rows they add up to 100."""
         scores = self._scores(self._new_rows(X))
         return self._shares_of(scores, self._row_weights(X, sample_weight, len(scores)))

@@ -85,6 +85,18 @@ class Regression:
         return Path(components, float(level), _slopes(components, cross), float(squares))
 
 
+def explained_share(rows: Observations, mean: Mean, level: float, coefficients: Array) -> float:
+    """R², which for a constant target is 1 if it is met and otherwise 0, as in scikit-learn."""
+    centring = Centring(mean, np.ones(len(coefficients)))
+
+    def summarise(some: Some) -> tuple[Columns, float]:
+        fitted = DenseTable(some.matrix, n_jobs=1).times(centring, coefficients[:, None])[:, 0]
+        return _target_column(some), float(some.weights @ np.square(some.target - level - fitted))
+
+    target, left = rows.reduce(summarise, lambda one, other: (merge_columns(one[0], other[0]), one[1] + other[1]))
+    return float(1 - left / target.squares[0] if target.squares[0] else left == 0)
+
+
 def _joint_moments(rows: Observations) -> Moments:
     """Of the predictors and, in the last place, the target."""
 

@@ -72,14 +72,9 @@ class StreamedTable(Table):
         return self._in_memory if self.n_counted <= self.n_columns else self
 
     def take(self, rows: slice) -> Array:
-        tabulate, wanted = self._tabulate, range(self.n_rows)[rows]
+        wanted = np.arange(*rows.indices(self.n_rows))
         require_room(2 * len(wanted) * self.n_columns, "These rows")
-
-        def of_part(part: Part) -> list[Array]:
-            first = max(wanted.start - part.span.start, (wanted.start - part.span.start) % wanted.step)
-            return [np.array(tabulate(part).take(slice(first, max(0, wanted.stop - part.span.start), wanted.step)))]
-
-        return np.vstack(self._stream.reduce(of_part, operator.iadd))
+        return self._tabulate(Part(self._stream.take(wanted))).take(slice(None))
 
     # These have a line for each row.
 

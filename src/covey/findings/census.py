@@ -10,7 +10,7 @@ import polars as pl
 from covey.compute.rows import Array
 from covey.findings.model import Placement
 from covey.tables.cleaning import Cleaned
-from covey.tables.frames import taken
+from covey.tables.frames import detached, taken
 
 FEWEST_KEPT = 15
 _MOST_KEPT, _MOST_CELLS = 2000, 2**21
@@ -65,7 +65,7 @@ class Census:
         sums = {name: value + getattr(other, name) for name, value in vars(self).items() if name != "farthest"}
         left, right = self.farthest, other.farthest
         rows, oddness, labels = map(np.append, left[:3], right[:3])
-        both = Farthest(rows, oddness, labels, pl.concat([left.cells, right.cells], how="vertical_relaxed"))
+        both = Farthest(rows, oddness, labels, detached(pl.concat([left.cells, right.cells], how="vertical_relaxed")))
         return replace(self, **sums, farthest=both.first(_most_kept(self.n_capped)))
 
     def renumbered(self, numbers: Array) -> Self:

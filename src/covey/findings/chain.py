@@ -66,7 +66,7 @@ def find_structure(table: pl.DataFrame | Stream, settings: Settings, reading: Re
     if not isinstance(table, Stream):
         return _find(table, None, settings, reading)
     with progress.stage("Drawing a sample"):
-        sample, whole = draw_sample(table, int(settings.seed))
+        sample, whole = draw_sample(table.as_frames(), int(settings.seed))
     try:
         return _find(sample, whole, settings, reading)
     except FileRowsError as error:

@@ -71,10 +71,17 @@ class SegmentModel:
         ):
             raise ValueError("its columns do not fit its segments")
         labels, sizes = self.labels, self.sizes
-        if len(sizes) != len(self.names) or min(sizes) < 0 or not 0 < sum(sizes) < 2**63:
+        if (
+            len(sizes) != len(self.names)
+            or min(sizes) < 0
+            or not 0 <= self.n_unusual <= sum(sizes) < 2**63
+            or not any(sizes)
+        ):
             raise ValueError("its sizes do not fit its segments")
         if labels is not None and not (
-            labels.dtype.kind == "i" and len(labels) and 0 <= labels.min() <= labels.max() < len(self.names)
+            labels.dtype.kind == "i"
+            and len(labels) == sum(sizes)
+            and 0 <= labels.min() <= labels.max() < len(self.names)
         ):
             raise ValueError("its labels do not fit its segments")
 
@@ -90,7 +97,7 @@ class SegmentModel:
         """
         if isinstance(stream := streamed(table), Stream):
             frozen = replace(self, labels=None)
-            return stream.then(lambda part: part._replace(cells=frozen.assign(part.cells)))
+            return stream.as_frames().then(lambda part: part._replace(cells=frozen.assign(part.cells)))
         review = self.review(table)
         for name, counts in review.unseen.items():
             warn_of_unseen(name, sum(counts.values()))
@@ -100,7 +107,7 @@ class SegmentModel:
         """The rows of `assign`, and how the table differs from the analysed one. Options are as in `read_table`."""
         if isinstance(stream := streamed(table), Stream):
             frozen = replace(self, labels=None)
-            counts = stream.reduce(lambda part: frozen._assigned(part.cells)[1], operator.add)
+            counts = stream.as_frames().reduce(lambda part: frozen._assigned(part.cells)[1], operator.add)
             return self._compared(self.assign(stream), counts)
         if are_paths(table):
             table = open_table(table, Reading.of(**reading), sheet, self.reading, stream=False).table
@@ -108,17 +115,19 @@ class SegmentModel:
 
     def review_writing(self, table: Any, write: Callable[[Iterator[pl.DataFrame]], None]) -> Review:
         """The same for a frame or a stream, in one pass, in which `write` takes the rows as they come."""
-        frozen, total = replace(self, labels=None), list[Counts]()
+        frozen, total = replace(self, labels=None), None
 
         def rows() -> Iterator[pl.DataFrame]:
+            nonlocal total
             parts = table.each(lambda part: frozen._assigned(part.cells)) if is_stream else [self._assigned(table)]
             for frame, counts in parts:
-                total[:] = [sum(total, counts)]
+                total = counts if total is None else total + counts
                 yield frame
 
         is_stream = isinstance(table, Stream)
         write(rows())
-        return self._compared(None, total[0])
+        assert total is not None
+        return self._compared(None, total)
 
     def _assigned(self, table: Any) -> tuple[pl.DataFrame, Counts]:
         frame = as_frame(table)

@@ -17,14 +17,14 @@ from covey.findings.census import Census
 from covey.findings.model import Placement, place_rows
 from covey.findings.norms import Norms
 from covey.tables.cleaning import Cleaned, cleaned_like
-from covey.tables.frames import as_floats, as_frame, taken
+from covey.tables.frames import as_floats
 from covey.tables.preparation import Numbers, Preparation
 
-_MOST_ROWS, _FEWEST_ROWS, _MOST_BYTES = 400_000, 1000, 2**26
+_MOST_ROWS, _FEWEST_ROWS, _MOST_BYTES = 400_000, 1000, 2**25
 
 
 class Whole(NamedTuple):
-    stream: Stream
+    stream: Stream  # of Polars frames
     sampled_rows: Array
 
 
@@ -52,30 +52,13 @@ class Placer:
 
 def draw_sample(stream: Stream, seed: int) -> tuple[pl.DataFrame, Whole]:
     """Each row is as likely as any other, however the table is sorted or cut."""
-    row_bytes = next(stream.each(_row_bytes, [next(piece for piece in stream.pieces if piece.n_rows)]))
-    size = min(len(stream), int(np.clip(_MOST_BYTES >> row_bytes.bit_length(), _FEWEST_ROWS, _MOST_ROWS)))
+    first = stream.head(_FEWEST_ROWS)
+    # A text takes 16 bytes besides its letters.
+    row_bytes = max(8 * first.width, int(first.estimated_size()) // first.height + 16 * first.dtypes.count(pl.String()))
+    size = min(len(stream), int(np.clip(_MOST_BYTES >> (row_bytes - 1).bit_length(), _FEWEST_ROWS, _MOST_ROWS)))
     rows = np.sort(np.random.default_rng([seed, 1]).choice(len(stream), size, replace=False, shuffle=False))
-    parts = stream.reduce(partial(_own_rows, rows), operator.iadd)
-    return pl.concat(parts, how="vertical_relaxed", rechunk=True), Whole(stream, rows)
-
-
-def _row_bytes(part: Part) -> int:
-    table = as_frame(part.cells[:_FEWEST_ROWS])
-    return max(8 * table.width, int(table.estimated_size()) // table.height) - 1
-
-
-def _own_rows(rows: Array, part: Part) -> list[pl.DataFrame] | None:
-    own = rows[slice(*np.searchsorted(rows, [part.span.start, part.span.stop]))] - part.span.start
-    if not len(own):
-        return None
-    is_frame = isinstance(part.cells, pl.DataFrame)
-    some = pl.DataFrame([taken(column, own) for column in part.cells]) if is_frame else _by_place(part.cells, own)
-    return [as_frame(some)]
-
-
-def _by_place(cells: object, rows: Array) -> object:
-    return getattr(cells, "iloc", cells)[rows]  # type: ignore[index]
+    return stream.take(rows).rechunk(), Whole(stream, rows)
 
 
 def _census(placer: Placer, part: Part) -> Census:
-    return Census.of(*placer(as_frame(part.cells)), placer.borders.n_segments, part.span.start)
+    return Census.of(*placer(part.cells), placer.borders.n_segments, part.span.start)

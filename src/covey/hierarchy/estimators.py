@@ -13,10 +13,11 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from covey.blocks import Stream, StreamedBlocks, streamed
+from covey.blocks.lazy import row_by_row, without_streams
 from covey.compute.pool import thread_count
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import blocks_of, require_count, row_by_row
+from covey.estimator import blocks_of, require_count
 from covey.hierarchy.agglomerative import agglomerate
 from covey.hierarchy.bisecting import bisecting_tree
 from covey.hierarchy.description import describe, tie_note
@@ -46,7 +47,7 @@ class TreeClusterer(ClusterMixin, BaseEstimator):
     n_leaves_: int
     children_: Array
     distances_: Array
-    _rows: Array | Stream | None = None  # with micro-clusters: the leaf of each row, or the stream of the rows
+    _compressed: Array | Stream | None = None  # with micro-clusters: the leaf of each row, or the stream of the rows
 
     @row_by_row
     def predict(self, X: Any) -> Any:
@@ -70,6 +71,9 @@ class TreeClusterer(ClusterMixin, BaseEstimator):
         """A fitted copy with another cut of the same tree."""
         check_is_fitted(self)
         other = copy.copy(self).set_params(n_clusters=n_clusters, distance_threshold=distance_threshold)
+        vars(other).update(
+            {name: value for name, value in vars(self).items() if name == "_compressed"}
+        )  # even a stream
         other._require_cut(self.n_leaves_, self.tree_.weights)
         other._cut_as_asked()
         return other
@@ -77,9 +81,9 @@ class TreeClusterer(ClusterMixin, BaseEstimator):
     def _labels_at(self, n_clusters: int) -> Any:
         """The labels of another cut of the same tree."""
         by_leaf = self.tree_.cut(n_clusters)
-        if isinstance(self._rows, Stream):
-            return self._rows.lazily(partial(clusters_of, self.micro_centers_, by_leaf, self.n_jobs))
-        return by_leaf if self._rows is None else by_leaf[self._rows]
+        if isinstance(self._compressed, Stream):
+            return self._compressed.lazily(partial(clusters_of, self.micro_centers_, by_leaf, self.n_jobs), ["cluster"])
+        return by_leaf if self._compressed is None else by_leaf[self._compressed]
 
     def summary(self, *, noun: str = "row") -> Summary:
         """The tables "clusters" and "fusions", and notes on ties, inversions and trailing. `noun` names a leaf."""
@@ -119,7 +123,7 @@ class TreeClusterer(ClusterMixin, BaseEstimator):
         return self
 
     def _keep(self, tree: Tree, method: str, coordinates: Array | None, coding: GowerCoding | None) -> None:
-        self.__dict__.pop("_rows", None)
+        self.__dict__.pop("_compressed", None)
         self.tree_, self.n_leaves_, self._fitted_method = tree, tree.n_leaves, method
         self.children_, self.distances_ = tree.layout.children.copy(), tree.heights.copy()
         self._leaves = Leaves.for_new_rows(tree.metric, coordinates, tree.n_leaves, coding)
@@ -138,7 +142,7 @@ class TreeClusterer(ClusterMixin, BaseEstimator):
         self.n_clusters_ = n_clusters
         if not self.tree_.is_approximate:
             self._gate = Gate(self.tree_, n_clusters, self._leaves, self._rule, from_the_top=self._is_divisive)
-        if not self.tree_.is_approximate or self._rows is not None:  # a saved model does not keep a stream
+        if not self.tree_.is_approximate or self._compressed is not None:  # a saved model does not keep a stream
             self.labels_ = self._labels_at(n_clusters)
 
     def _cut_as_asked(self) -> None:
@@ -146,6 +150,9 @@ class TreeClusterer(ClusterMixin, BaseEstimator):
         self._cut(int(self.n_clusters or 1 + np.count_nonzero(tree.layout.peaks >= self.distance_threshold)))
         if self.n_clusters_ > 1 and not tree.heights[1 - self.n_clusters_]:
             warnings.warn(tie_note(tree, self.n_clusters_), stacklevel=4)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return without_streams(super().__getstate__())
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -218,7 +225,7 @@ class AgglomerativeClustering(TreeClusterer):
         stream = blocks.stream.without_fields() if isinstance(blocks, StreamedBlocks) else None
         validate_data(self, X if stream is None else stream.specimen, reset=True, skip_check_array=True)
         self._keep(Tree(matrix, weights=micro.sizes, is_approximate=True), self.linkage, leaves.values, None)
-        self._rows = micro.labels if stream is None else stream
+        self._compressed = micro.labels if stream is None else stream
         self._cut_as_asked()
         return self
 

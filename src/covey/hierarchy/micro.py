@@ -9,7 +9,7 @@ from covey.blocks import Blocks, MemoryBlocks
 from covey.compute.rows import Array
 from covey.kmeans.assignment import nearest_centres
 from covey.kmeans.lloyd import Clustering, best_of
-from covey.kmeans.sampling import all_rows, sample_size, weighted_sample
+from covey.kmeans.sampling import weighted_sample
 from covey.kmeans.seeding import Seeder
 from covey.tables.arrays import as_matrix
 
@@ -20,8 +20,7 @@ def compress(blocks: Blocks, count: int) -> Clustering:
     """K-means on a sample, and then one step on all the rows. There are fewer only if fewer rows are distinct."""
     generator = np.random.default_rng(0)
     with progress.stage("making micro-clusters"):
-        is_short = blocks.n_counted <= sample_size(blocks.n_columns, count)
-        sample = all_rows(blocks, count) if is_short else weighted_sample(blocks, count, generator)
+        sample = weighted_sample(blocks, count, generator)
         start = Seeder(sample, count, generator).plus_plus(may_be_fewer=True)
         rough = best_of(sample, [lambda: start], max_steps=_STEPS_ON_SAMPLE, tolerance=0, keep_order=True)
         return best_of(blocks, [lambda: rough.centres], max_steps=1, tolerance=0, keep_order=True)

@@ -9,9 +9,10 @@ from sklearn.base import ClusterMixin
 from sklearn.utils.validation import check_is_fitted
 
 from covey.blocks import Blocks, StreamedBlocks
+from covey.blocks.lazy import row_by_row, without_streams
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import Transformer, blocks_of, row_by_row
+from covey.estimator import Transformer, blocks_of
 from covey.kmeans.assignment import centre_distances, nearest_centres, sums_of_squares
 from covey.kmeans.lloyd import Clustering, too_few_rows
 from covey.kmeans.membership import Nearest
@@ -43,6 +44,9 @@ class CentreModel(ClusterMixin, Transformer):
         blocks, centres = blocks_of(X, sample_weight, self._n_features_out, self.n_jobs), self.cluster_centers_
         self._check_columns(X, blocks, reset=False)
         return -float(sums_of_squares(blocks, centres, Nearest.of(centres)).sum())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return without_streams(super().__getstate__())
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "cluster_centers_")

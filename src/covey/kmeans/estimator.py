@@ -15,7 +15,7 @@ from covey.errors import InputError
 from covey.estimator import as_generator, require_count
 from covey.kmeans.centres import CentreModel, in_column_order, require_finite_centres
 from covey.kmeans.lloyd import Clustering, best_of
-from covey.kmeans.sampling import all_rows, sample_size, weighted_sample
+from covey.kmeans.sampling import sample_size, weighted_sample
 from covey.kmeans.seeding import RULES, Seeder, partition_means
 from covey.summary import LabelledTable, Summary
 from covey.text import counted, format_number, quoted
@@ -137,13 +137,13 @@ class KMeans(CentreModel):
             sample_size(blocks.n_columns, n_clusters),
         )
         usual_starts = 1 if self.init == "k-means++" else 10
-        if isinstance(blocks, MemoryBlocks) or blocks.n_counted <= size:
-            held = blocks if isinstance(blocks, MemoryBlocks) else all_rows(blocks, n_clusters)
-            return run(held, [partial(rule, Seeder(held, n_clusters, generator))] * (n_starts or usual_starts))
-        # Starts compete on a sample, where several cost less than one pass over the table.
-        sample = weighted_sample(blocks, n_clusters, generator)
-        n_starts = n_starts or max(usual_starts, min(max(3, blocks.n_rows // (8 * size)), 10))
-        best = run(sample, [partial(rule, Seeder(sample, n_clusters, generator))] * n_starts)
+        sample = blocks if isinstance(blocks, MemoryBlocks) else weighted_sample(blocks, n_clusters, generator)
+        if is_sampled := sample is not blocks and blocks.n_counted > size:
+            # Several starts on a sample cost less than one pass over the table.
+            usual_starts = max(usual_starts, min(max(3, blocks.n_rows // (8 * size)), 10))
+        best = run(sample, [partial(rule, Seeder(sample, n_clusters, generator))] * (n_starts or usual_starts))
+        if not is_sampled:
+            return best
         result = run(blocks, [lambda: best.centres])
         shares = best.start_inertias / best.start_inertias.min() if best.start_inertias.min() else np.ones(1)
         return replace(result, start_inertias=result.start_inertias * shares)

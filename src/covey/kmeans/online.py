@@ -7,9 +7,11 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from covey.blocks import Blocks, MemoryBlocks, StreamedBlocks
+from covey.blocks.stream import is_streamed, streamed
+from covey.blocks.streamed_blocks import weighted
 from covey.compute.rows import Array
 from covey.errors import InputError, TooFewRowsError
-from covey.estimator import as_generator, require_count
+from covey.estimator import as_generator, has_no_rows, require_count
 from covey.kmeans.assignment import nearest_centres, sums_of_squares
 from covey.kmeans.centres import CentreModel, in_column_order, require_finite_centres
 from covey.kmeans.lloyd import Clustering, best_of
@@ -89,6 +91,7 @@ class OnlineKMeans(CentreModel):
         result = best_of(blocks, [lambda: means.centres], max_steps=0, tolerance=0, keep_order=given is not None)
 
         self._keep(X, blocks, result)
+        self._forget("_waiting")
         self.cluster_centers_, self.counts_ = result.centres.astype(np.float64), result.sizes
         self.n_steps_, self.n_iter_, self.converged_ = means.n_steps, math.ceil(n_passes), converged
         return self
@@ -99,6 +102,12 @@ class OnlineKMeans(CentreModel):
             require_count("n_clusters", self.n_clusters),
             require_count("batch_size", self.batch_size),
         )
+        if is_streamed(X):
+            for part in weighted(streamed(X), sample_weight).each(lambda part: part):
+                self.partial_fit(part.cells, sample_weight=part.weights)
+            return self
+        if has_no_rows(X) or (sample_weight is not None and not np.any(sample_weight)):
+            return self
         blocks = self._blocks(X, sample_weight, width=n_clusters)
         is_first = not hasattr(self, "n_features_in_")
         if not is_first:
@@ -127,7 +136,7 @@ class OnlineKMeans(CentreModel):
         if is_first:
             self._check_columns(X, blocks, reset=True)
         self.cluster_centers_, self.counts_ = means.centres, means.weights
-        self.__dict__.pop("_waiting", None)
+        self._forget("_waiting", "n_iter_", "converged_")
         self.labels_, self.inertia_, self.n_steps_ = labels, inertia, n_steps + means.n_steps
         return self
 
@@ -140,6 +149,10 @@ class OnlineKMeans(CentreModel):
         headline = f"Online k-means: {counted(len(counts), 'cluster')}, after {counted(self.n_steps_, 'step')}."
         notes = [] if getattr(self, "converged_", True) else ["The centres were still moving after max_iter passes."]
         return Summary(headline, {"clusters": clusters, "centres": centres}, notes)
+
+    def _forget(self, *names: str) -> None:
+        for name in names:
+            self.__dict__.pop(name, None)
 
     def _start(self, sample: MemoryBlocks, generator: np.random.Generator) -> Clustering:
         seeder = Seeder(sample, self.n_clusters, generator)

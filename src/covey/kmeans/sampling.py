@@ -19,17 +19,15 @@ def sample_size(n_columns: int, n_clusters: int) -> int:
     return max(min(_USUAL_ROWS, _USUAL_CELLS // n_columns), _ROWS_PER_CLUSTER * n_clusters)
 
 
-def all_rows(blocks: Blocks, n_clusters: int) -> MemoryBlocks:
-    """Those that have weight."""
-    return _drawn(blocks, 0, n_clusters, lambda block: 1.0)
-
-
 def weighted_sample(blocks: Blocks, n_clusters: int, generator: np.random.Generator) -> MemoryBlocks:
     """Half of it is drawn by weight, and half by squared distance from the centres of a first, uniform sample.
 
     So a small cluster far from the others is not missed. A row's weight is divided by its chance of being drawn.
+    Of a short table it is all the rows that have weight.
     """
-    size, seed = sample_size(blocks.n_columns, n_clusters), int(generator.integers(2**63))
+    if blocks.n_counted <= (size := sample_size(blocks.n_columns, n_clusters)):
+        return _drawn(blocks, 0, n_clusters, lambda block: 1.0)
+    seed = int(generator.integers(2**63))
     rate = min(1.0, size / 4 / blocks.n_counted)
     with progress.stage("sampling"):
         pilot = _drawn(blocks, seed, n_clusters, lambda block: rate)

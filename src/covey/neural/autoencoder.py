@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from covey.blocks import Blocks
+from covey.blocks.lazy import mean_of
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import mean_of, require_choice, require_flag
+from covey.estimator import require_choice, require_flag
 from covey.neural.base import require_sizes
 from covey.neural.coder import ACTIVATIONS, Coder, Reconstruction
 from covey.neural.incremental import IncrementalModel

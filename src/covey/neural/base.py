@@ -10,10 +10,11 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from covey.blocks import Blocks, MemoryBlocks, Stream, StreamedBlocks, streamed
+from covey.blocks.lazy import row_by_row
 from covey.blocks.streamed_blocks import WINDOW_CELLS
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import Transformer, require_count, require_flag, row_by_row
+from covey.estimator import Transformer, require_count, require_flag
 from covey.neural.codes import decode, encode, squared_error
 from covey.neural.device import by_chunks, power_of_two
 from covey.neural.history import History

@@ -8,7 +8,7 @@ import numpy as np
 
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import as_generator
+from covey.estimator import as_generator, has_no_rows
 from covey.neural.base import NeuralModel
 from covey.neural.examples import AnyExamples, examples_of
 from covey.neural.history import History
@@ -38,6 +38,8 @@ class IncrementalModel(NeuralModel):
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
         """Train for one epoch on these rows, at a steady learning rate. The first call settles the units."""
+        if has_no_rows(X):
+            return self
         is_first = not hasattr(self, "history_")
         blocks = self._training_blocks(X)
         if not is_first:

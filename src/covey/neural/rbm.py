@@ -8,9 +8,10 @@ import numpy as np
 from jax import Array as Tensor
 
 from covey.blocks import Stream, streamed
+from covey.blocks.lazy import mean_of, row_by_row
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import as_generator, mean_of, require_count, require_flag, row_by_row
+from covey.estimator import as_generator, require_count, require_flag
 from covey.neural import annealing
 from covey.neural.base import require_number
 from covey.neural.boltzmann import ContrastiveDivergence, Machine, Stack, untrained

@@ -59,3 +59,7 @@ class SavedOnlineKMeans(_SavedCentres):
     n_steps_: Count
     n_iter_: Count | None
     converged_: bool | None
+
+    def _restore_state(self, model: CentreModel) -> None:
+        super()._restore_state(model)
+        require(len(np.unique(self.cluster_centers_, axis=0)) == len(self.counts_), "two centres are the same")

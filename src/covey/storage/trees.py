@@ -54,7 +54,7 @@ class SavedCut(SavedEstimator):
         return {
             "tree": model.tree_,
             "method": model._fitted_method,
-            "leaf_of_row": model._rows if isinstance(model._rows, np.ndarray) else None,
+            "leaf_of_row": model._compressed if isinstance(model._compressed, np.ndarray) else None,
             "coordinates": None if leaves.are_given else leaves.values,
             "gower_columns": leaves.coding
             and [_Range(c.low, c.length) if isinstance(c, Range) else c for c in leaves.coding.columns],
@@ -74,7 +74,7 @@ class SavedCut(SavedEstimator):
         if (leaves := self.leaf_of_row) is not None:
             are_leaves = leaves.dtype.kind == "i" and 0 <= leaves.min() <= leaves.max() < tree.n_leaves
             require(tree.is_approximate and are_leaves, "a row is in no micro-cluster")
-            model._rows = leaves
+            model._compressed = leaves
         model._cut(self.n_clusters_)
 
 

@@ -73,6 +73,11 @@ def taken(column: pl.Series, rows: Any) -> pl.Series:
     return column.alias("").gather(rows).alias(column.name)
 
 
+def detached(frame: pl.DataFrame) -> pl.DataFrame:
+    """A few rows that no longer keep alive all the text of the frame that they were taken from."""
+    return pl.read_ipc(frame.write_ipc(None, compat_level=pl.CompatLevel.oldest()).getvalue())
+
+
 def require_columns(frame: pl.DataFrame, names: list[str]) -> None:
     if unknown := [name for name in names if name not in frame.schema]:
         matcher = partial(SequenceMatcher, None, str(unknown[0]).casefold())

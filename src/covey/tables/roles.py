@@ -71,7 +71,7 @@ def earlier_results(frame: pl.DataFrame) -> list[str]:
 
 
 def role_of(column: pl.Series) -> Role:
-    if column.name == "row_name":
+    if column.name in ("row_name", "__index_level_0__"):  # the second is pandas' in Parquet
         return Role("id", "row names")
     if column.null_count() == len(column):
         return Role("ignored", "empty")

@@ -8,11 +8,12 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import polars as pl
 
 from covey.errors import InputError
+from covey.tables.conforming import other_type
 from covey.tables.sources import is_read_from
 
 ROW_FORMATS = (".csv", ".parquet")
@@ -105,7 +106,17 @@ def _write_parquet(frames: Iterable[pl.DataFrame], path: str | os.PathLike[str])
             # Looking for repeats among floats takes most of the time, and seldom finds any.
             repeating = [field.name for field in table.schema if str(field.type) not in ("float", "double")]
             writer = writer or stack.enter_context(ParquetWriter(temporary, table.schema, use_dictionary=repeating))
-            writer.write_table(table.cast(writer.schema))
+            writer.write_table(table if table.schema == writer.schema else _cast(table, writer.schema))
+
+
+def _cast(table: Any, schema: Any) -> Any:
+    from pyarrow import ArrowException
+
+    try:
+        return table.cast(schema)
+    except ArrowException:
+        field, own = next(pair for pair in zip(schema, table.schema, strict=True) if pair[0].type != pair[1].type)
+        raise other_type(f"Column {field.name!r}", own.type, field.type) from None
 
 
 def _send_header(frame: pl.DataFrame, file: IO[bytes]) -> None:

@@ -3,18 +3,21 @@
 import glob
 import os
 import re
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from covey.errors import InputError
+from covey.tables.conforming import difference
 from covey.tables.sources import Source, opened
 from covey.text import quoted
 
 Paths = str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 _TABLE_ENDINGS = {".csv", ".tsv", ".parquet", ".pq", ".npy", ".xlsx", ".xlsm", ".xls"}
+_PACKED_ENDINGS = {".gz", ".bz2", ".xz", ".zst", ".zip"}
 
 
 class File(NamedTuple):
@@ -68,28 +71,49 @@ def list_files(paths: Paths) -> list[Path]:
 
 def require_same_columns(names: Sequence[str], name: str, first_names: Sequence[str], first_name: str) -> None:
     """Their order does not matter."""
-    own, first = set(names), set(first_names)
-    lacking, extra = [column for column in first_names if column not in own], [c for c in names if c not in first]
-    if differences := [f"{verb} {quoted(some)}" for verb, some in (("lacks", lacking), ("adds", extra)) if some]:
-        raise InputError(f"The columns of {name} differ from those of {first_name}: it {' and '.join(differences)}.")
+    if problem := difference(names, first_names):
+        raise InputError(f"The columns of {name} differ from those of {first_name}: it {problem}.")
+
+
+def require_outside(output: Path, paths: Sequence[Path]) -> None:
+    """Or the next run would read the output as part of the table."""
+    place = output.resolve()
+    for path in paths:
+        if path.resolve() in place.parents or (not path.exists() and place.match(str(path.resolve()))):
+            raise InputError(f"{output} would become part of the table {path}; write the result somewhere else.")
 
 
 def _files_of(path: Path) -> list[Path]:
     if path.is_dir():
-        # Spark and Excel leave files of their own under such names.
-        inside = (file for file in path.rglob("*") if not any(p[0] in "._~" for p in file.relative_to(path).parts))
-        files = [
-            file for file in inside if _TABLE_ENDINGS & {end.lower() for end in file.suffixes} and not file.is_dir()
-        ]
-        if not files:
-            raise InputError(f"Cannot read {path}: it is a folder without CSV, TSV, Excel, Parquet or .npy files.")
-        return sorted(files, key=_naturally)
+        return _tables_in(path)
     if path.exists() or not re.search(r"[*?[]", str(path)):
         return [path]
     matches = sorted(map(Path, glob.glob(str(path), recursive=True)), key=_naturally)  # noqa: PTH207
     if not matches:
         raise InputError(f"Cannot read {path}: no file matches that pattern.")
     return list(dict.fromkeys(file for match in matches for file in (_files_of(match) if match.is_dir() else [match])))
+
+
+def _tables_in(folder: Path) -> list[Path]:
+    # Spark and Excel leave files of their own under such names.
+    inside = [file for file in folder.rglob("*") if not any(p[0] in "._~" for p in file.relative_to(folder).parts)]
+    analyses = {file.parent for file in inside if file.name == "model.covey"} - {folder}
+    files = sorted((file for file in inside if file.parent not in analyses and not file.is_dir()), key=_naturally)
+    tables = [file for file in files if file.suffix.lower() in _TABLE_ENDINGS]
+    others = [file for file in files if file.suffix.lower() not in _TABLE_ENDINGS]
+    for file in others:
+        if file.suffix.lower() in _PACKED_ENDINGS and Path(file.stem).suffix.lower() in _TABLE_ENDINGS:
+            raise InputError(f"Cannot read {file}: it is compressed; unpack it first.")
+    advice = f"name files with other endings by a pattern, such as '{folder / '*'}{others[0].suffix}'" if others else ""
+    if not tables:
+        advice = f"; {advice}" if others else ""
+        raise InputError(
+            f"Cannot read {folder}: it is a folder without CSV, TSV, Excel, Parquet or .npy files{advice}."
+        )
+    if others:
+        names = quoted([str(file.relative_to(folder)) for file in others])
+        warnings.warn(f"Not read in {folder}: {names}; {advice}.", stacklevel=1)
+    return tables
 
 
 def _naturally(path: Path) -> list[Any]:

@@ -13,6 +13,7 @@ from covey.errors import InputError
 from covey.tables.cells import Conventions, with_numbers
 from covey.tables.columns import RawTable, Tally, Types, plain_number_types, tally_blocks
 from covey.tables.delimited import DelimitedFile
+from covey.tables.frames import detached
 from covey.tables.large.listing import File
 from covey.tables.levels import MISSING_AMONG_TEXT
 from covey.tables.reading import may_be_totals
@@ -54,7 +55,7 @@ class Spellings:
         both = pl.concat([self.counts, other.counts.with_columns(pl.col("at") + first_row)])
         counts = both.group_by("cell", maintain_order=True).agg(pl.sum("len"), pl.min("at"))
         matters = pl.col("cell").is_in([*MISSING_AMONG_TEXT, self.first_word or ""])
-        self.counts = counts.filter((pl.int_range(pl.len()) < _MOST_SPELLINGS) | matters)
+        self.counts = detached(counts.filter((pl.int_range(pl.len()) < _MOST_SPELLINGS) | matters))
 
 
 @dataclass
