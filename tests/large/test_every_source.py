@@ -17,9 +17,10 @@ from sklearn.pipeline import make_pipeline
 
 import covey
 from covey import FAMD, MCA, PCA, PCR, AgglomerativeClustering, InputError, KMeans, OnlineKMeans
+from covey.blocks import StreamedBlocks
 from covey.blocks.cluster import DaskRunner
 from covey.decomposition import solvers
-from covey.neural import base
+from covey.neural import shuffled
 
 pytestmark = pytest.mark.filterwarnings("ignore:X (has|does not have valid) feature names")
 
@@ -152,14 +153,26 @@ def test_a_bad_cell_is_named_where_it_is(source, model):
 
 
 def test_neural_models_learn_from_all_of_a_sorted_stream(source, monkeypatch):
-    monkeypatch.setattr(base, "WINDOW_CELLS", 3000)
-    monkeypatch.setattr(covey.blocks.streamed_blocks, "WINDOW_CELLS", 3000)
+    monkeypatch.setattr(shuffled, "WINDOW_CELLS", 3000)
     rows, options = source(X), {"n_epochs": 12, "batch_size": 16, "learning_rate": 0.02}
     coder = covey.Autoencoder(3, activation="linear", early_stopping=True, **options).fit(rows)
     best = PCA(3, scale=True).fit(X).reconstruction_error_ / len(X)
     assert best <= -coder.score(rows) < 1.5 * best
     net = covey.DeepBeliefNet(16, **options).fit(rows, np.where(np.arange(1500) % 3, GROUPS, -1))
     assert (net.n_labelled_, net.score(rows, GROUPS) > 0.98) == (1000, True)
+    assert net.fit(rows, np.where(np.arange(1500) % 9, -1, GROUPS)).score(rows, GROUPS) > 0.9
+
+
+def test_every_window_of_shuffled_rows_is_typical(tmp_path, monkeypatch):
+    np.save(tmp_path / "rows.npy", X)
+    monkeypatch.setattr(shuffled, "WINDOW_CELLS", 1600)
+    rows = shuffled.ShuffledRows(
+        StreamedBlocks(covey.scan(tmp_path, block_size=4000)), lambda some: some.matrix, np.random.default_rng(0)
+    )
+    cells, places = zip(*map(rows.window, range(rows.n_windows)), strict=True)
+    assert_array_equal(np.sort(np.concatenate(places)), np.arange(1500))
+    assert_array_equal(np.vstack(cells), X[np.concatenate(places)].astype(np.float32))
+    assert all(abs(np.mean(GROUPS[own] == 0) - np.mean(GROUPS == 0)) < 0.08 for own in places)
 
 
 def test_a_short_stream_gives_the_same_network(source):

@@ -29,7 +29,7 @@ class DaskRunner:
     def __reduce__(self) -> Any:
         return DaskRunner, ()  # a connection cannot be stored
 
-    def each(self, job: Job, pieces: Sequence[Piece], n_open: int = 1) -> Iterator[Any]:
+    def each(self, job: Job, pieces: Sequence[Piece]) -> Iterator[Any]:
         longest = max((piece.n_rows or 0 for piece in pieces), default=0)
         count = min(_PIECES_AT_ONCE, max(1, _ROWS_AT_ONCE // (longest or 1)))
         for first in range(0, len(pieces), count):

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import islice
 from typing import Any, final
 
 from covey.blocks.pieces import Job, Piece, Result, merged
@@ -13,8 +12,8 @@ _AHEAD = 2  # parts
 
 @final
 class LocalRunner:
-    def each(self, job: Job, pieces: Sequence[Piece], n_open: int = 1) -> Iterator[Any]:
-        return job.results(_read_ahead(_in_turn(pieces, n_open)))
+    def each(self, job: Job, pieces: Sequence[Piece]) -> Iterator[Any]:
+        return job.results(_read_ahead((piece, cells) for piece in pieces for cells in piece.load()))
 
     def reduce(self, job: Job, pieces: Sequence[Piece], merge: Callable[[Any, Any], Any]) -> Any:
         return merged(self.each(job, pieces), merge)
@@ -24,18 +23,6 @@ class LocalRunner:
 
     def call(self, calls: Sequence[Callable[[], Result]]) -> list[Result]:
         return [call() for call in calls]
-
-
-def _in_turn(pieces: Sequence[Piece], n_open: int) -> Iterator[tuple[Piece, Any]]:
-    waiting = ((piece, piece.load()) for piece in pieces)
-    turns = deque(islice(waiting, n_open))
-    while turns:
-        piece, parts = turns.popleft()
-        if (cells := next(parts, None)) is None:
-            turns.extendleft(islice(waiting, 1))
-        else:
-            turns.append((piece, parts))
-            yield piece, cells
 
 
 def _read_ahead(items: Iterator[Result]) -> Iterator[Result]:

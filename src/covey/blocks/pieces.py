@@ -1,8 +1,8 @@
 """The units of a table that is not in memory, and the work that is done on them wherever they are read."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import groupby
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from covey import progress
@@ -42,34 +42,36 @@ class Job(NamedTuple):
     work: Callable[[Part], Any]
 
     def results(self, loaded: Iterable[tuple[Piece, Any]]) -> Iterator[Any]:
-        """The cells of each piece must come in order, but those of several may alternate."""
-        n_read, n_given, pieces = Counter[int](), Counter[int](), dict[int, Piece]()
-        for piece, cells in loaded:
-            part, offset, result, pieces[id(piece)] = Part(cells), n_given[id(piece)], None, piece
-            progress.step(f"row {piece.start + offset + 1:,}" if piece.n_rows else piece.origin)
-            with _naming(piece.origin, piece.first + n_read[id(piece)]), progress.listening(None):
-                for step in self.steps:
-                    part = step(part) if part.cells.shape[0] else part
-                n_read[id(piece)] += cells.shape[0]
-                n_given[id(piece)] = stop = offset + len(part.cells)
-                if piece.n_rows is not None and stop > piece.n_rows:
-                    raise InputError(_OTHER_LENGTH)
-                if stop > offset:
-                    beside = {name: values[offset:stop] for name, values in piece.beside.items()}
-                    result = self.work(part._replace(span=slice(piece.start + offset, piece.start + stop), **beside))
-            if result is not None:
-                yield result
-        for key, piece in pieces.items():
+        for _, pairs in groupby(loaded, lambda pair: id(pair[0])):
+            n_read = n_given = 0
+            for piece, cells in pairs:
+                progress.step(f"row {piece.start + n_given + 1:,}" if piece.n_rows else piece.origin)
+                with _naming(piece.origin, piece.first + n_read), progress.listening(None):
+                    n_rows, result = self._of_part(piece, Part(cells), n_given)
+                n_read, n_given = n_read + cells.shape[0], n_given + n_rows
+                if result is not None:
+                    yield result
             with _naming(piece.origin, 0):
-                if piece.n_rows not in (None, n_given[key]):
+                if piece.n_rows not in (None, n_given):
                     raise InputError(_OTHER_LENGTH)
+
+    def _of_part(self, piece: Piece, part: Part, offset: int) -> tuple[int, Any]:
+        for step in self.steps:
+            part = step(part) if part.cells.shape[0] else part
+        if not (n_rows := len(part.cells)):
+            return 0, None
+        if piece.n_rows is not None and offset + n_rows > piece.n_rows:
+            raise InputError(_OTHER_LENGTH)
+        beside = {name: values[offset : offset + n_rows] for name, values in piece.beside.items()}
+        start = piece.start + offset
+        return n_rows, self.work(part._replace(span=slice(start, start + n_rows), **beside))
 
 
 class Runner(Protocol):
     """Where pieces are read and worked on. No result depends on how many threads or workers there are."""
 
-    def each(self, job: Job, pieces: Sequence[Piece], n_open: int = 1) -> Iterator[Any]:
-        """The results in order; or, to mix the rows, from up to `n_open` pieces in turn."""
+    def each(self, job: Job, pieces: Sequence[Piece]) -> Iterator[Any]:
+        """The results, in order."""
 
     def reduce(self, job: Job, pieces: Sequence[Piece], merge: Callable[[Any, Any], Any]) -> Any:
         """The results, merged in order."""

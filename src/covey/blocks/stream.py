@@ -152,11 +152,9 @@ class Stream:
         places = zip(self.sources, lengths, accumulate(lengths, initial=0), strict=False)
         return [piece._replace(n_rows=length, start=start) for piece, length, start in places]
 
-    def each(
-        self, work: Callable[[Part], Result | None], pieces: Sequence[Piece] | None = None, n_open: int = 1
-    ) -> Iterator[Result]:
+    def each(self, work: Callable[[Part], Result | None], pieces: Sequence[Piece] | None = None) -> Iterator[Result]:
         """The results of `work` that are not None, for the parts of these pieces or of all."""
-        return self.runner.each(Job(self.steps, work), self._with_rows(pieces), n_open)
+        return self.runner.each(Job(self.steps, work), self._with_rows(pieces))
 
     def reduce(
         self,

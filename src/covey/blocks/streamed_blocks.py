@@ -1,36 +1,21 @@
 """The blocks of a stream: each of its parts is cut as a table in memory is."""
 
-import math
 import operator
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple, final
+from typing import Any, final
 
 import numpy as np
 
-from covey.blocks.local import LocalRunner
 from covey.blocks.memory import MemoryBlocks
-from covey.blocks.pieces import Part, Piece, Result
+from covey.blocks.pieces import Part, Result
 from covey.blocks.source import Block, Blocks
 from covey.blocks.stream import Stream
 from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.tables.arrays import NO_WEIGHT, as_matrix, as_weights
 from covey.tables.conforming import other_type
-
-WINDOW_CELLS = 2**24
-_STRATA = 16
-_FINER = 8  # times, so that a window has room for a part of every stratum
-_OPEN_BYTES = 2**28
-
-
-class Window(NamedTuple):
-    """Rows from all over a table."""
-
-    matrix: Array
-    weights: Array
-    places: Array
 
 
 @dataclass(frozen=True)
@@ -69,39 +54,10 @@ class StreamedBlocks(Blocks):
         cut = self._cut
         self.stream.reduce(lambda part: cut(part, 0).require_finite_cells(), lambda left, right: None)
 
-    def matrices(self) -> Iterator[Array]:
-        """The parts, in order and in this process."""
+    def parts(self) -> Iterator[tuple[Array, Array]]:
+        """The rows and their weights, in order and in this process."""
         cut = self._cut
-        return self.stream.each(lambda part: cut(part, 0).matrix)
-
-    def windows(self, generator: np.random.Generator) -> Iterator[Window]:
-        """Every row once. A window draws on stretches from end to end, so that it is typical even of a sorted table.
-
-        Each window overwrites the last.
-        """
-        cut, pieces = self._cut, self.stream.pieces
-        strata = [generator.permutation(stratum) for stratum in np.array_split(np.arange(len(pieces)), _STRATA)]
-        order = [
-            strata[at][turn]
-            for turn in range(len(strata[0]))
-            for at in generator.permutation(_STRATA)
-            if turn < len(strata[at])
-        ]
-
-        def rows_of(part: Part) -> Window:
-            blocks = cut(part, 0)
-            return Window(blocks.matrix, blocks.weights, np.arange(part.span.start, part.span.stop))
-
-        length = math.ceil(self.n_rows / math.ceil(self.n_rows * (self.n_columns + 4) / WINDOW_CELLS))
-        held = max(getattr(piece.load, "n_bytes_held", 1) for piece in pieces) if self.stream.files else 1
-        n_open = int(np.clip(_OPEN_BYTES // max(held, 1), 1, _STRATA))
-        # Files are read here, since the rows must come here anyway, and only here can pieces take turns.
-        stream = replace(self.stream, runner=LocalRunner()) if self.stream.files else self.stream
-        return _regrouped(stream.each(rows_of, [self._finer(pieces[at]) for at in order], n_open), length)
-
-    def _finer(self, piece: Piece) -> Piece:
-        can_be = self.stream.files and hasattr(piece.load, "finer")
-        return piece._replace(load=piece.load.finer(_FINER)) if can_be else piece
+        return self.stream.each(lambda part: operator.attrgetter("matrix", "weights")(cut(part, 0)))
 
 
 def weighted(stream: Stream, sample_weight: Any) -> Stream:
@@ -128,18 +84,3 @@ def count_weighted(stream: Stream) -> int:
     if not (count := stream.reduce(lambda part: int(np.count_nonzero(weights_of(part))), operator.add)):  # type: ignore[arg-type]
         raise InputError(NO_WEIGHT)
     return count
-
-
-def _regrouped(parts: Iterator[Window], length: int) -> Iterator[Window]:
-    window, n_filled = None, 0
-    for part in parts:
-        window = window or Window(*(np.empty((length, *array.shape[1:]), array.dtype) for array in part))
-        n_used = 0
-        while count := min(length - n_filled, len(part.places) - n_used):
-            for whole, array in zip(window, part, strict=True):
-                whole[n_filled : n_filled + count] = array[n_used : n_used + count]
-            n_used, n_filled = n_used + count, (n_filled + count) % length
-            if not n_filled:
-                yield window
-    if window and n_filled:
-        yield Window(*(whole[:n_filled] for whole in window))

@@ -25,7 +25,8 @@ def client_for(scheduler: str | None, n_workers: int | None) -> Iterator[Any]:
         from distributed.comm import CommClosedError
     except ImportError:
         raise MissingExtraError("distributed", "--scheduler and --workers need Dask") from None
-    logging.getLogger("distributed").setLevel(logging.CRITICAL)  # each fault gets its one sentence below
+    for name in "distributed", "asyncio":  # each fault gets its one sentence below
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     with ExitStack() as stack:
         with progress.stage("Starting the workers" if n_workers else "Joining the cluster"):
             address = stack.enter_context(_local_cluster(n_workers)) if n_workers else scheduler

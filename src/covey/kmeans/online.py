@@ -83,8 +83,10 @@ class OnlineKMeans(CentreModel):
             if not isinstance(blocks, MemoryBlocks):
                 raise
             start = self._start(sample := blocks, generator)
-        # The sample's rows count as taken.
-        sizes = np.zeros(n_clusters) if given is not None else start.sizes * min(1, _share(sample, blocks))
+        # The sample's rows count as taken. In a stream, which may be sorted, they count as a whole pass, or its first
+        # rows would drag other clusters' centres away.
+        share = 1 if isinstance(blocks, StreamedBlocks) else sample.n_counted / blocks.n_counted
+        sizes = np.zeros(n_clusters) if given is not None else start.sizes * share
         means = RunningMeans(start.centres if given is None else given, sizes, batch_size)
         spread = start.variation.within.sum() / start.sizes.sum()
         n_passes, converged = learn(means, blocks, max_passes, self.tol * spread, generator)
@@ -178,6 +180,7 @@ class OnlineKMeans(CentreModel):
 
 
 def _sample(blocks: Blocks, n_clusters: int, generator: np.random.Generator) -> MemoryBlocks:
+    """Its weights add up to about the table's. In memory it is uniform, since two passes would take most of a fit."""
     if isinstance(blocks, StreamedBlocks):
         return weighted_sample(blocks, n_clusters, generator)
     assert isinstance(blocks, MemoryBlocks)
@@ -190,8 +193,3 @@ def _sample(blocks: Blocks, n_clusters: int, generator: np.random.Generator) -> 
     blocks.require_finite(matrix)
     weights = blocks.weights[rows] * (blocks.n_counted / size)
     return MemoryBlocks(matrix, weights, width=n_clusters, n_jobs=blocks.n_jobs)
-
-
-def _share(sample: Blocks, blocks: Blocks) -> float:
-    """A sample's weights add up to about those of its table."""
-    return sample.n_counted / blocks.n_counted

@@ -81,7 +81,7 @@ def _rounds(means: RunningMeans, blocks: Blocks, max_passes: int, generator: np.
     while n_taken < max_passes * n_rows:
         if isinstance(blocks, StreamedBlocks):
             count = n_rows
-            for matrix, weights, _ in blocks.windows(generator):
+            for matrix, weights in blocks.parts():
                 means.take(matrix, weights, generator.permutation(len(matrix)))
         else:
             assert isinstance(blocks, MemoryBlocks)

@@ -11,10 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from covey.blocks import Blocks, MemoryBlocks, Stream, StreamedBlocks, streamed
 from covey.blocks.lazy import row_by_row
-from covey.blocks.streamed_blocks import WINDOW_CELLS
 from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.estimator import Transformer, require_count, require_flag
+from covey.neural import shuffled
 from covey.neural.codes import decode, encode, squared_error
 from covey.neural.device import by_chunks, power_of_two
 from covey.neural.history import History
@@ -135,7 +135,7 @@ class NeuralModel(Transformer, ABC):
         if not isinstance(stream := streamed(X), Stream):
             return self._blocks(X)
         blocks = StreamedBlocks(stream, width=16)
-        if blocks.n_rows * blocks.n_columns > WINDOW_CELLS:
+        if blocks.n_rows * blocks.n_columns > shuffled.WINDOW_CELLS:
             return blocks
         blocks.require_finite(matrix := blocks.take(np.arange(blocks.n_rows)))
         return MemoryBlocks(matrix, names=blocks.names, width=16)

@@ -127,7 +127,7 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
             if is_auto(self.weight_decay):  # it would wear away what pretraining found
                 tuning = tuning._replace(weight_decay=0.0)
 
-        rows, belief = examples_of(blocks, partial(units.activities, are_checked=True)), None
+        rows, belief = examples_of(blocks, partial(units.activities, are_checked=True), generator), None
         stack, histories = pretrain(sizes[1:], rows, units, plan, generator, will_generate=y is None)
         if y is not None:
             layers, tuned = fine_tune(stack, rows.labelled(codes), len(classes), dropout, radius, tuning, generator)

@@ -3,17 +3,17 @@
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from covey.blocks import MemoryBlocks, StreamedBlocks
 from covey.compute.rows import Array
 from covey.errors import InputError
+from covey.neural.shuffled import ShuffledRows
 
 _WATCHED_ROWS = 1024  # the loss on all rows would add a third to each epoch
-_MOST_HELD_CELLS = 2**22  # of a stream
+_MOST_HELD_OUT = 0.25  # of a stream's first window
 
 
 class Lessons(NamedTuple):
@@ -44,58 +44,64 @@ class Examples(NamedTuple):
 
     def lessons(self, held_out_share: float, generator: np.random.Generator) -> Lessons:
         places, held_out = _split(self.places, self.labels[self.places], held_out_share, generator)
-        watched = [(self.rows[some], self.labels[some]) for some in (places[:_WATCHED_ROWS], held_out) if len(some)]
+        watched = self.watched(places, held_out)
         return Lessons(len(places), watched, lambda: iter([self._replace(places=generator.permutation(places))]))
+
+    def watched(self, places: Array, held_out: Array) -> list[tuple[Array, Array]]:
+        return [(self.rows[some], self.labels[some]) for some in (places[:_WATCHED_ROWS], held_out) if len(some)]
 
 
 @dataclass(frozen=True)
 class StreamedExamples:
-    blocks: StreamedBlocks
-    convert: Callable[[Array], Array]  # from cells to the units of the network
-    typical: Array
+    shuffled: ShuffledRows
     labels: Array | None = None
 
-    def labelled(self, labels: Array) -> Self:
-        return replace(self, labels=labels.astype(np.int32, copy=False))
+    def labelled(self, labels: Array) -> "AnyExamples":
+        labelled = replace(self, labels=labels.astype(np.int32, copy=False))
+        if np.count_nonzero(labels >= 0) * self.shuffled.n_windows > len(labels):
+            return labelled
+        # Few enough for one window; alone, a window might have none.
+        windows = map(labelled._window, range(self.shuffled.n_windows))
+        rows, own = zip(*((each.rows[each.places], each.labels[each.places]) for each in windows), strict=True)
+        return Examples.of(np.vstack(rows)).labelled(np.concatenate(own))
 
     def sample(self) -> Array:
-        return self.typical
+        return self._window(0).sample().copy()
 
     def map(self, function: Callable[[Array], Array]) -> Array:
-        return np.concatenate([function(self.convert(matrix)) for matrix in self.blocks.matrices()])
+        """The function must give one whole number for each row."""
+        results = np.empty(self.shuffled.n_rows, np.int32)
+        for rows, places in map(self.shuffled.window, range(self.shuffled.n_windows)):
+            results[places] = function(rows)
+        return results
 
     def lessons(self, held_out_share: float, generator: np.random.Generator) -> Lessons:
-        pool = self.blocks.n_rows if self.labels is None else np.flatnonzero(self.labels >= 0)
-        n_rows = pool if isinstance(pool, int) else len(pool)
-        n_held = min(held_out_share * n_rows, max(_WATCHED_ROWS, _MOST_HELD_CELLS // self.blocks.n_columns))
-        drawn = generator.choice(pool, min(n_rows, _WATCHED_ROWS + math.ceil(n_held)), replace=False)
-        rows, labels = self.convert(self.blocks.take(drawn)), self._labels_at(drawn)
-        kept, held = _split(np.arange(len(drawn)), labels, n_held / len(drawn), generator)
-        watched = [(rows[some], labels[some]) for some in (kept[:_WATCHED_ROWS], held) if len(some)]
-        return Lessons(n_rows - len(held), watched, partial(self._epoch, drawn[held], generator))
+        """The rows that are watched and held out are all from the first window."""
+        n_rows = self.shuffled.n_rows if self.labels is None else int(np.count_nonzero(self.labels >= 0))
+        first, share = self._window(0), min(held_out_share * self.shuffled.n_windows, _MOST_HELD_OUT)
+        kept, held_out = _split(first.places, first.labels[first.places], share, generator)
 
-    def _epoch(self, held_out: Array, generator: np.random.Generator) -> Iterator[Examples]:
-        for matrix, _, places in self.blocks.windows(generator):
-            labels = self._labels_at(places)
-            chosen = np.flatnonzero((labels >= 0) & ~np.isin(places, held_out, kind="sort"))
-            yield Examples(self.convert(matrix), labels, generator.permutation(chosen))
+        def epoch() -> Iterator[Examples]:
+            for number in generator.permutation(self.shuffled.n_windows).tolist():
+                window = self._window(number)
+                yield window._replace(places=generator.permutation(window.places if number else kept))
 
-    def _labels_at(self, places: Array) -> Array:
-        return np.zeros(len(places), np.int32) if self.labels is None else self.labels[places]
+        return Lessons(n_rows - len(held_out), first.watched(kept, held_out), epoch)
+
+    def _window(self, number: int) -> Examples:
+        rows, places = self.shuffled.window(number)
+        return Examples.of(rows) if self.labels is None else Examples.of(rows).labelled(self.labels[places])
 
 
 AnyExamples = Examples | StreamedExamples
 
 
-def examples_of(blocks: MemoryBlocks | StreamedBlocks, convert: Callable[[MemoryBlocks], Array]) -> AnyExamples:
+def examples_of(
+    blocks: MemoryBlocks | StreamedBlocks, convert: Callable[[MemoryBlocks], Array], generator: np.random.Generator
+) -> AnyExamples:
     if isinstance(blocks, MemoryBlocks):
         return Examples.of(convert(blocks))
-
-    def of_cells(matrix: Array) -> Array:
-        return convert(MemoryBlocks(matrix, names=blocks.names, width=16))
-
-    typical = blocks.take(np.arange(0, blocks.n_rows, math.ceil(blocks.n_rows / _WATCHED_ROWS)))
-    return StreamedExamples(blocks, of_cells, of_cells(typical))
+    return StreamedExamples(ShuffledRows(blocks, convert, generator))
 
 
 def _split(places: Array, labels: Array, share: float, generator: np.random.Generator) -> tuple[Array, Array]:

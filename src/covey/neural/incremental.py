@@ -28,7 +28,7 @@ class IncrementalModel(NeuralModel):
         blocks, generator = self._training_blocks(X), as_generator(self.random_state)
         sizes = [blocks.n_columns, *self._hidden_sizes()]
         plan, units = self._plan(blocks.n_rows, sizes, self.n_epochs), self._choose_units(blocks)
-        examples = examples_of(blocks, partial(units.activities, are_checked=True))
+        examples = examples_of(blocks, partial(units.activities, are_checked=True), generator)
         network = self._untrained(sizes, examples.sample(), units, generator)
         state, history = self._train(self._first_state(network, plan), examples, plan, units, generator)
         self._check_columns(X, blocks, reset=True)
@@ -53,15 +53,14 @@ class IncrementalModel(NeuralModel):
             raise InputError("The first call of partial_fit measures the columns' spread, so 1 sample is too few.")
         if self.visible == "bernoulli":
             require_unit_range(blocks)
-        examples = examples_of(
-            blocks, units.activities if units.is_gaussian else lambda b: units.activities(b).clip(0, 1)
-        )
+        generator = as_generator(self.random_state) if self._progress is None else self._progress[1]
+        convert = units.activities if units.is_gaussian else lambda some: units.activities(some).clip(0, 1)
+        examples = examples_of(blocks, convert, generator)
         if self._progress is None:
-            generator = as_generator(self.random_state)
             network = self._untrained(sizes, examples.sample(), units, generator) if is_first else self._network
             state = self._first_state(network, plan)
         else:
-            state, generator = self._progress
+            state = self._progress[0]
             fresh = self._first_state(state.network, plan).chains
             state = state if np.shape(state.chains) == np.shape(fresh) else state._replace(chains=fresh)
         state, history = self._train(state, examples, plan, units, generator)

@@ -1,7 +1,7 @@
 """NumPy's .npy files."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -42,9 +42,6 @@ class _Run:
                     if source.file.readinto(cells.view(np.uint8)) != cells.nbytes:  # type: ignore[attr-defined]
                         raise damaged(self.file.name, ".npy")
                 yield part.astype(self.dtype, copy=False)
-
-    def finer(self, times: int) -> "_Run":
-        return replace(self, firsts=range(self.firsts.start, self.firsts.stop, -(-self.firsts.step // times)))
 
 
 def npy_contents(files: Sequence[File], part_bytes: int) -> tuple[list[Contents], Array]:

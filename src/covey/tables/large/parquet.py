@@ -19,7 +19,7 @@ from covey.tables.reading import check_names, damaged
 
 _is_unnamed_index = re.compile(r"__index_level_\d+__|__null_dask_index__").fullmatch
 _TEXT_BYTES = 32
-_BUFFER_BYTES, _PAGE_BYTES = 2**18, 2**21  # for each column
+_BUFFER_BYTES = 2**18  # for each column
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,6 @@ class _Run:
     schema: pl.Schema
     folder: pl.DataFrame  # the columns that the file's folder gives
     part_rows: int
-    n_bytes_held: int  # while it is open
 
     def __call__(self) -> Iterator[pl.DataFrame]:
         with self.file.opened(), _reading(self.file):
@@ -45,9 +44,6 @@ class _Run:
             return repeated(self.folder, name, n_rows) if name in self.folder.schema else part.get_column(name)
 
         return pl.DataFrame([column(name).alias("").cast(dtype).alias(name) for name, dtype in self.schema.items()])
-
-    def finer(self, times: int) -> "_Run":
-        return replace(self, part_rows=-(-self.part_rows // times))
 
     def narrowed(self, names: list[str]) -> "_Run":
         return replace(self, schema=pl.Schema({name: self.schema[name] for name in names}))
@@ -76,8 +72,7 @@ def _runs(file: File, schema: pl.Schema, folder: pl.DataFrame, part_bytes: int) 
         n_rows += group.num_rows
         if n_rows >= part_rows or stop == len(groups):
             evenly = math.ceil(n_rows / max(1, round(n_rows / part_rows)))
-            held = min(group.total_byte_size, _PAGE_BYTES * len(schema))
-            yield _Run(file, range(first, stop), schema, folder, evenly, held), n_rows
+            yield _Run(file, range(first, stop), schema, folder, evenly), n_rows
             first, n_rows = stop, 0
 
 
