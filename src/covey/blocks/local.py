@@ -1,8 +1,9 @@
 """Pieces that this process reads, on a thread of their own, while it works on the last ones."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from typing import Any, final
 
 from covey.blocks.pieces import Job, Piece, Result, merged
@@ -13,7 +14,8 @@ _AHEAD = 2  # parts
 @final
 class LocalRunner:
     def each(self, job: Job, pieces: Sequence[Piece]) -> Iterator[Any]:
-        return job.results(_read_ahead((piece, cells) for piece in pieces for cells in piece.load()))
+        with closing(_read_ahead((piece, cells) for piece in pieces for cells in piece.load())) as loaded:
+            yield from job.results(loaded)
 
     def reduce(self, job: Job, pieces: Sequence[Piece], merge: Callable[[Any, Any], Any]) -> Any:
         return merged(self.each(job, pieces), merge)
@@ -25,7 +27,7 @@ class LocalRunner:
         return [call() for call in calls]
 
 
-def _read_ahead(items: Iterator[Result]) -> Iterator[Result]:
+def _read_ahead(items: Iterator[Result]) -> Generator[Result]:
     reader = ThreadPoolExecutor(1, thread_name_prefix="covey-reader")
     try:
         coming = deque(reader.submit(next, items, None) for _ in range(_AHEAD))
@@ -33,4 +35,5 @@ def _read_ahead(items: Iterator[Result]) -> Iterator[Result]:
             coming.append(reader.submit(next, items, None))
             yield item
     finally:
-        reader.shutdown(cancel_futures=True)
+        # It cannot wait: the garbage collector may close this on the reader's own thread.
+        reader.shutdown(wait=False, cancel_futures=True)
