@@ -5,14 +5,16 @@ from numbers import Integral
 from typing import Any, Protocol
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from covey.blocks import MemoryBlocks, Stream, StreamedBlocks, streamed
+from covey.blocks import MemoryBlocks, SparseBlocks, Stream, StreamedBlocks, streamed
 from covey.blocks.lazy import past_set_output
+from covey.blocks.sphere import unit_rows
 from covey.blocks.stream import is_streamed
 from covey.errors import InputError
-from covey.tables.arrays import as_matrix, as_weights
+from covey.tables.arrays import as_csr, as_matrix, as_weights
 from covey.text import quoted
 
 
@@ -104,12 +106,17 @@ def has_no_rows(X: Any) -> bool:
     return len(shape) == 2 and shape[0] == 0
 
 
-def blocks_of(X: Any, sample_weight: Any, width: int, n_jobs: int | None) -> MemoryBlocks | StreamedBlocks:
-    """For work that can take a scan or a Dask collection as it comes."""
+def blocks_of(
+    X: Any, sample_weight: Any, width: int, n_jobs: int | None, *, on_sphere: bool = False, may_be_sparse: bool = False
+) -> MemoryBlocks | StreamedBlocks:
+    """For k-means, which can take a scan or a Dask collection as it comes. `on_sphere` gives every row length 1."""
     if isinstance(stream := streamed(X), Stream):
-        return StreamedBlocks(stream, sample_weight, width=width, n_jobs=n_jobs)
-    matrix, names = as_matrix(X)
-    return MemoryBlocks(matrix, as_weights(sample_weight, len(matrix)), names=names, width=width, n_jobs=n_jobs)
+        return StreamedBlocks(stream, sample_weight, width=width, n_jobs=n_jobs, on_sphere=on_sphere)
+    is_sparse = may_be_sparse and issparse(X)
+    matrix, names = (as_csr(X), None) if is_sparse else as_matrix(X)
+    weights, matrix = as_weights(sample_weight, matrix.shape[0]), unit_rows(matrix, n_jobs) if on_sphere else matrix
+    kind = SparseBlocks if is_sparse else MemoryBlocks
+    return kind(matrix, weights, names=names, width=width, summary_lines=1, n_jobs=n_jobs, on_sphere=on_sphere)
 
 
 def column_names(model: Any, n_columns: int) -> list[str]:

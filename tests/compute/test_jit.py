@@ -6,10 +6,10 @@ import covey
 COUNT_COMPILES = """
 import numpy as np
 from numba.core import event
-from covey.compute.tile import as_targets
+from covey.compute.targets import as_targets
 
 with event.install_recorder("numba:compile") as recorder:
-    scale = as_targets(np.array([[0.0], [3.0]]), np.float32).scale
+    scale = as_targets(np.array([[0.0], [3.0]]), np.float32).scale[0]
 print(scale, bool(recorder.buffer))
 """
 

@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from covey.compute.distances import fill_distances
 from covey.compute.nearest import find_nearest
 from covey.compute.rows import as_rows
-from covey.compute.tile import as_targets, new_tile
+from covey.compute.targets import as_targets
+from covey.compute.tile import new_tile
 
 LAYOUTS = {
     "C": np.ascontiguousarray,

@@ -5,8 +5,10 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from covey.compute.rows import Array, Rows
+from covey.compute.targets import Targets, as_targets, typical_row
 from covey.errors import InputError
 
 Part = TypeVar("Part")
@@ -34,6 +36,7 @@ class Blocks(ABC):
     dtype: np.dtype[Any]
     names: Sequence[str] | None
     n_jobs: int | None
+    on_sphere: bool  # every row has length 1, and stands for its direction
 
     @abstractmethod
     def reduce(self, summarise: Callable[[Block], Part], merge: Callable[[Part, Part], Part]) -> Part:
@@ -50,6 +53,11 @@ class Blocks(ABC):
     def require_finite_cells(self) -> None:
         """Name a cell that is NaN or infinite, if there is one."""
 
+    def aim_at(self, points: Array, precision: DTypeLike = np.float32) -> Targets:
+        """`points`, prepared for measuring these rows to them."""
+        with np.errstate(over="ignore"):
+            return as_targets(points, precision, typical_row(points).astype(self.dtype))
+
     def map(self, work: Callable[[Block], object]) -> None:
         """Call `work` on every block, for what it writes at the block's span."""
         self.reduce(work, lambda left, right: None)
@@ -63,7 +71,9 @@ class Blocks(ABC):
 
     def require_measurable(self, sum_of_squares: float) -> None:
         """Refuse a table whose `sum_of_squares` is next to nothing only because the squares underflow."""
-        if sum_of_squares < _TINY**2:
-            first = self.take(np.zeros(1, np.intp))
-            if 0 < self.reduce(lambda block: float(np.abs(block.matrix - first).max()), max) < _TINY:
-                raise InputError("The values are too small to square; multiply the table by a constant.")
+        if sum_of_squares < _TINY**2 and 0 < self._spread() < _TINY:
+            raise InputError("The values are too small to square; multiply the table by a constant.")
+
+    def _spread(self) -> float:
+        first = self.take(np.zeros(1, np.intp))
+        return self.reduce(lambda block: float(np.abs(block.matrix - first).max()), max)

@@ -11,6 +11,7 @@ import numpy as np
 from covey.blocks.memory import MemoryBlocks
 from covey.blocks.pieces import Part, Result
 from covey.blocks.source import Block, Blocks
+from covey.blocks.sphere import unit_rows
 from covey.blocks.stream import Stream
 from covey.compute.rows import Array
 from covey.errors import InputError
@@ -25,19 +26,32 @@ class _Cutter:
     dtype: np.dtype[Any]
     width: int
     n_jobs: int | None
+    on_sphere: bool
 
     def __call__(self, part: Part, first: int) -> MemoryBlocks:
-        matrix, names = matrix_of(part.cells, self.dtype)
+        matrix, names = self.matrix_of(part.cells)
         return MemoryBlocks(matrix, weights_of(part), names=names, width=self.width, n_jobs=self.n_jobs, first=first)
+
+    def matrix_of(self, cells: Any) -> tuple[Array, list[str] | None]:
+        matrix, names = matrix_of(cells, self.dtype)
+        return unit_rows(matrix, self.n_jobs) if self.on_sphere else matrix, names
 
 
 @final
 class StreamedBlocks(Blocks):
-    def __init__(self, stream: Stream, sample_weight: Any = None, *, width: int = 1, n_jobs: int | None = None) -> None:
+    def __init__(
+        self,
+        stream: Stream,
+        sample_weight: Any = None,
+        *,
+        width: int = 1,
+        n_jobs: int | None = None,
+        on_sphere: bool = False,
+    ) -> None:
         self.stream, self._is_weighted = weighted(stream, sample_weight), sample_weight is not None
         specimen, self.names = as_matrix(self.stream.specimen)
         self.n_rows, self.n_columns, self.dtype = len(self.stream), specimen.shape[1], specimen.dtype
-        self.n_jobs, self._cut = n_jobs, _Cutter(self.dtype, width, n_jobs)
+        self.n_jobs, self.on_sphere, self._cut = n_jobs, on_sphere, _Cutter(self.dtype, width, n_jobs, on_sphere)
 
     @cached_property
     def n_counted(self) -> int:  # type: ignore[override]
@@ -48,7 +62,7 @@ class StreamedBlocks(Blocks):
         return self.stream.reduce(lambda part: cut(part, part.span.start).reduce(summarise, merge), merge)
 
     def take(self, rows: Array) -> Array:
-        return matrix_of(self.stream.take(rows), self.dtype)[0][np.unique(rows, return_inverse=True)[1]]
+        return self._cut.matrix_of(self.stream.take(rows))[0][np.unique(rows, return_inverse=True)[1]]
 
     def require_finite_cells(self) -> None:
         cut = self._cut

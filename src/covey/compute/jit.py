@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from numba import config, njit, types
 from numba.core.caching import FunctionCache, IndexDataCacheFile
-from numba.extending import overload_method, register_jitable
+from numba.extending import overload, overload_method, register_jitable
 
 from covey import progress
 
@@ -38,6 +38,19 @@ def inline(function: Function) -> Function:
 def shared(function: Function) -> Function:
     """A formula that is plain Python to Python, and a piece of a kernel to kernels."""
     return register_jitable(**_INLINE_OPTIONS)(function)
+
+
+def by_type(function: Function) -> Any:
+    """A piece of a kernel that has other versions: `@piece.register(T)` marks the one for a first argument of type T."""
+    versions: dict[type, Callable[..., Any]] = {}
+
+    @functools.wraps(function)
+    def choose(first: Any, *_: Any) -> Any:
+        return versions.get(first.instance_class, function)
+
+    overload(function, jit_options=_INLINE_OPTIONS, strict=False)(choose)
+    vars(function)["register"] = lambda kind: lambda version: versions.setdefault(kind, version)
+    return function
 
 
 def kernel_method(declaration: Function) -> Function:

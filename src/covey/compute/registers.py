@@ -2,7 +2,9 @@
 
 from typing import Any
 
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from covey.compute.cpu import SHAPE
@@ -10,6 +12,9 @@ from covey.compute.vector import Vector, emit_address, emit_call, emit_cast, emi
 
 LANES = SHAPE.rows
 SQUARE = SHAPE.register_bytes // 4  # side of a square that is transposed in registers
+TWO_TILES = 2 * LANES
+GROUP = 4  # wide rows that are measured together
+PICKED = SHAPE.accumulators // GROUP  # and the targets that they meet at a time
 
 
 def panel_width(itemsize: int) -> int:
@@ -43,6 +48,59 @@ def add_outer(_: Any, panel: Any, vector: Any, array: Any, index: Any, step: Any
         return context.make_tuple(builder, panel, sums)
 
     return panel(panel, vector, array, types.intp, types.intp), emit
+
+
+@intrinsic
+def zero_products(_: Any, like: Any) -> Any:
+    """Running sums for `add_products`, one register each, in the precision of the array `like`."""
+    sums = types.UniTuple(Vector(like.dtype, SHAPE.register_bytes * 8 // like.dtype.bitwidth), PICKED * GROUP)
+    return sums(like), lambda context, builder, signature, args: context.get_value_type(sums)(None)
+
+
+@intrinsic
+def add_products(_: Any, sums: Any, lines: Any, matrix: Any, picks: Any, column: Any) -> Any:
+    """Add matrix[picks[j], column:] × lines[i, column:] to sums[j * GROUP + i]. `lines` is flat, and as wide."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        width = cgutils.unpack_tuple(builder, context.make_array(matrix)(context, builder, args[2]).shape)[1]
+
+        def part(array: int, line: Any) -> Any:
+            index = builder.add(builder.mul(line, width), args[4])
+            address = emit_address(context, builder, signature.args[array], args[array], index, sums.dtype.lanes)
+            return builder.load(address, align=1)
+
+        factors = [part(2, builder.extract_element(args[3], ir.IntType(32)(j))) for j in range(PICKED)]
+        results = cgutils.unpack_tuple(builder, args[0])
+        for i in range(GROUP):
+            values = part(1, width.type(i))
+            for j, factor in enumerate(factors):
+                results[j * GROUP + i] = emit_call(builder, "fmuladd", values, factor, results[j * GROUP + i])
+        return context.make_tuple(builder, sums, results)
+
+    return sums(sums, lines, matrix, picks, types.intp), emit
+
+
+@intrinsic
+def group_totals(_: Any, sums: Any) -> Any:
+    """For each j, a vector of the totals of sums[j * GROUP : (j + 1) * GROUP]."""
+    result = types.UniTuple(Vector(sums.dtype.dtype, GROUP), PICKED)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        vectors, width = cgutils.unpack_tuple(builder, args[0]), sums.dtype.lanes
+        # Each round halves the lanes that a sum takes up, and packs two vectors into one while there are two.
+        while width > 1 or len(vectors) > PICKED:
+            paired = len(vectors) > PICKED
+            pairs = zip(vectors[::2], vectors[1::2], strict=True) if paired else zip(vectors, vectors, strict=True)
+            lanes, half = range(vectors[0].type.count * (1 + paired)), width // 2
+            if half:
+                low, high = ([lane for lane in lanes if lane // half % 2 == side] for side in (0, 1))
+                vectors = [builder.fadd(*(emit_shuffle(builder, *pair, at) for at in (low, high))) for pair in pairs]
+            else:
+                vectors = [emit_shuffle(builder, *pair, list(lanes)) for pair in pairs]
+            width = half or 1
+        return context.make_tuple(builder, result, vectors)
+
+    return result(sums), emit
 
 
 @intrinsic

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from numpy.typing import NDArray
 
-from covey.compute.jit import inline
+from covey.compute.jit import by_type, inline
 from covey.compute.vector import Lanes, full, load, load_strided, total, widen
 
 Array = NDArray[Any]
@@ -32,7 +32,11 @@ def as_rows(matrix: Array) -> Rows:
     n_rows, n_columns = matrix.shape
     row_step, column_step = (stride // matrix.itemsize for stride in matrix.strides)
     extent = (n_rows - 1) * row_step + (n_columns - 1) * column_step + 1 if matrix.size else 0
-    values = as_strided(matrix, (extent,), (matrix.itemsize,), writeable=False)
+    if matrix.flags.forc:  # several times sooner, which counts for a small table
+        values = matrix.ravel("K")
+        values.flags.writeable = False
+    else:
+        values = as_strided(matrix, (extent,), (matrix.itemsize,), writeable=False)
     return Rows(values, n_rows, n_columns, row_step, column_step)
 
 
@@ -48,6 +52,12 @@ def entries(rows: Rows, row: int, column: int) -> Lanes:
     if rows.column_step == 1:
         return widen(load(rows.values, start, SPAN))
     return widen(load_strided(rows.values, start, rows.column_step, SPAN))
+
+
+@by_type
+def copy_row(rows: Rows, row: int, out: Array) -> None:
+    for column in range(rows.n_columns):
+        out[column] = entry(rows, row, column)
 
 
 @inline

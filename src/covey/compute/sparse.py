@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from covey.compute.jit import inline, kernel
-from covey.compute.rows import SPAN, Array
+from covey.compute.rows import SPAN, Array, copy_row
 from covey.compute.vector import full, load, store
 
 
@@ -34,19 +34,33 @@ class SparseRows(NamedTuple):
         named = codes >= 0
         return cls(np.append(0, named.sum(axis=1).cumsum()), codes[named], np.ones(1), 0, n_columns)
 
+    @property
+    def n_rows(self) -> int:
+        return len(self.starts) - 1
+
     def to_scipy(self) -> Any:
         from scipy.sparse import csr_array
 
-        values = self.values if self.value_step else np.full(len(self.columns), self.values[0])
-        return csr_array((values, self.columns, self.starts), (len(self.starts) - 1, self.n_columns))
+        places = slice(self.starts[0], self.starts[-1])
+        values = self.values[places] if self.value_step else np.full(places.stop - places.start, self.values[0])
+        return csr_array((values, self.columns[places], self.starts - places.start), (self.n_rows, self.n_columns))
 
     def part(self, span: slice) -> "SparseRows":
         return self._replace(starts=self.starts[span.start : span.stop + 1])
 
 
 @inline
-def _entry(rows: SparseRows, place: int) -> tuple[int, float]:
+def sparse_entry(rows: SparseRows, place: int) -> tuple[int, float]:
     return np.intp(rows.columns[np.uintp(place)]), rows.values[np.uintp(place * rows.value_step)]  # type: ignore[return-value]
+
+
+@copy_row.register(SparseRows)
+def _copy_sparse_row(rows: SparseRows, row: int, out: Array) -> None:
+    for column in range(rows.n_columns):
+        out[column] = 0
+    for place in range(rows.starts[row], rows.starts[row + 1]):
+        column, value = sparse_entry(rows, place)
+        out[column] = value
 
 
 @kernel
@@ -55,7 +69,7 @@ def add_column_sums(rows: SparseRows, weights: Array, out: Array) -> None:
     for row in range(len(weights)):
         weight = weights[row]
         for place in range(rows.starts[row], rows.starts[row + 1]):
-            column, value = _entry(rows, place)
+            column, value = sparse_entry(rows, place)
             out[np.uintp(column), 0] += weight
             out[np.uintp(column), 1] += weight * value
             out[np.uintp(column), 2] += weight * value * value
@@ -67,11 +81,11 @@ def add_pair_products(rows: SparseRows, weights: Array, out: Array) -> None:
     for row in range(len(weights)):
         stop = rows.starts[row + 1]
         for place in range(rows.starts[row], stop):
-            column, value = _entry(rows, place)
+            column, value = sparse_entry(rows, place)
             weighted, line = weights[row] * value, np.uintp(column)
             out[line, line] += weighted * value / 2
             for later in range(place + 1, stop):
-                other_column, other = _entry(rows, later)
+                other_column, other = sparse_entry(rows, later)
                 out[line, np.uintp(other_column)] += weighted * other
 
 
@@ -84,7 +98,7 @@ def multiply(rows: SparseRows, weights: Array, axes: Array, shift: Array, spare:
         for first in range(0, width, SPAN):
             sums = full(axes, 0, SPAN)
             for place in range(rows.starts[row], rows.starts[row + 1]):
-                column, value = _entry(rows, place)
+                column, value = sparse_entry(rows, place)
                 sums += load(axes, column * padded + first, SPAN) * value
             sums = (sums - load(shift, first, SPAN)) * root
             if first + SPAN <= width:
@@ -103,7 +117,7 @@ def add_transposed(rows: SparseRows, weights: Array, scores: Array, out: Array) 
     for row in range(len(scores)):
         root = math.sqrt(weights[row])
         for place in range(rows.starts[row], rows.starts[row + 1]):
-            column, value = _entry(rows, place)
+            column, value = sparse_entry(rows, place)
             for first in range(0, spanned, SPAN):
                 target = column * width + first
                 store(out, target, load(out, target, SPAN) + load(scores, row * width + first, SPAN) * (root * value))
@@ -118,7 +132,7 @@ def split_columns(rows: SparseRows, places: Array, dense: Array, others: SparseR
     for row in range(len(dense)):
         others.starts[row] = count
         for place in range(rows.starts[row], rows.starts[row + 1]):
-            column, value = _entry(rows, place)
+            column, value = sparse_entry(rows, place)
             if places[column] >= 0:
                 dense[row, places[column]] = value
             else:

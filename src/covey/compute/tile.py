@@ -1,201 +1,95 @@
 """The distance tile: squared distances from LANES rows to many targets, with a bound on their rounding error.
 
-The tile computes ‖x‖² + ‖t‖² − 2 x·t, which is fast and cancels badly. So rows and targets are first moved
-near the origin, and `lower` and `upper` bracket each true distance. Where the bracket is too wide for its
-purpose, a caller falls back on `rows.squared_distance`.
+The type of the targets chooses what the lanes of a vector run over while the products are added up: rows (`narrow`),
+columns (`wide`) or targets (for sparse rows). The result is the same tile.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from covey.compute.jit import inline, kernel
-from covey.compute.memory import CACHE_LINE, aligned
-from covey.compute.registers import LANES, SQUARE, add_outer, panel_width, transpose, zero_panel
+from covey.compute.jit import by_type, inline
+from covey.compute.memory import aligned
+from covey.compute.narrow import measure_packed, pack
+from covey.compute.registers import GROUP, LANES, SQUARE, TWO_TILES
 from covey.compute.rows import Array, Rows
-from covey.compute.vector import Lanes, full, gather, load, prefetch, store, widen
-
-_TWO_TILES = 2 * LANES
-_WIDEST_FLOAT32 = 100_000  # columns; the error bound needs columns × rounding unit ≪ 1
-
-
-class Targets(NamedTuple):
-    """The points to measure to. A point x has the tile coordinates (x − origin) × scale."""
-
-    points: Array  # as given, in float64
-    origin: Array
-    scale: float
-    factors: Array  # −2 × tile coordinates, padded with a panel of zero rows
-    norms: Array  # squared lengths in tile coordinates
-    rounding: float  # error ≤ rounding × (‖x‖ + ‖t‖)², in tile coordinates
-    underflow: float
+from covey.compute.sparse import SparseRows, sparse_entry
+from covey.compute.targets import SparseTargets, Targets, WideTargets, error_floor, padded
+from covey.compute.vector import full, load, store
+from covey.compute.wide import measure_group, take_row
 
 
 class Tile(NamedTuple):
-    """One thread's working memory. The last axis of each array runs over the lanes."""
+    """One thread's working memory. The last axis of each float array runs over the rows."""
 
     rows: Array  # the row in each lane, then the rows that come next
+    picks: Array  # the target in each line of `distances`: all in their order, unless a caller picks fewer
     square: Array
     columns: Array  # tile coordinates of the rows
-    floors: Array  # the part of each row's error that does not grow with the distance
-    distances: Array  # squared, in tile coordinates; one line for each target
+    floors: Array  # see `error_floor`
+    distances: Array  # squared, in tile coordinates
     results: Array  # two lines for the caller
-
-
-def typical_row(matrix: Array) -> Array:
-    """The median of a few rows, in float64. One far row would pull a mean away from all the others."""
-    sample = np.sort(matrix[:: -(-len(matrix) // 9)], axis=0)
-    return np.array(sample[len(sample) // 2], np.float64)
-
-
-def as_targets(points: Array, precision: DTypeLike) -> Targets:
-    """Prepare `points` for a tile that computes in float32 or float64."""
-    points = np.array(points, np.float64, order="C")
-    n_points, n_columns = points.shape
-    info = np.finfo(precision if n_columns <= _WIDEST_FLOAT32 else np.float64)
-    origin = typical_row(points)
-    factors = np.zeros((n_points + panel_width(info.dtype.itemsize), n_columns), info.dtype)
-    norms = np.zeros(len(factors), info.dtype)
-    scale = _place_targets(points, origin, factors, norms)
-    rounding = (n_columns + 8) * float(info.eps) / 2
-    return Targets(points, origin, scale, factors, norms, rounding, 16 * n_columns * float(info.tiny))
-
-
-@kernel
-def unit_scale(longest: float) -> float:
-    """A power of two scales without rounding, and keeps float32 clear of overflow and underflow."""
-    return math.ldexp(1.0, -max(-500, min(math.frexp(longest)[1], 500)))
-
-
-@kernel
-def _place_targets(points: Array, origin: Array, factors: Array, norms: Array) -> float:
-    longest = 0.0
-    for point in range(len(points)):
-        for column in range(points.shape[1]):
-            longest = max(longest, abs(points[point, column] - origin[column]))
-    scale = unit_scale(longest)
-    for point in range(len(points)):
-        place_target(points, point, origin, scale, factors, norms)
-    return scale
-
-
-@inline
-def place_target(points: Array, point: int, origin: Array, scale: float, factors: Array, norms: Array) -> None:
-    norm = 0.0
-    for column in range(points.shape[1]):
-        coordinate = (points[point, column] - origin[column]) * scale
-        factors[point, column] = -2 * coordinate
-        norm += coordinate * coordinate
-    norms[point] = norm
 
 
 def new_tile(targets: Targets) -> Tile:
     """Working memory for measuring to `targets`."""
-    lines = (SQUARE * SQUARE // LANES, len(targets.origin), 1, len(targets.factors), 2)
+    n_columns = len(targets.origin)
+    packed = {Targets: n_columns, WideTargets: GROUP * padded(n_columns) // LANES, SparseTargets: 0}[type(targets)]
+    lines = (SQUARE * SQUARE // LANES, packed, 1, len(targets.norms), 2)
     memory, start = aligned(sum(lines) * LANES, targets.factors.dtype), 0
+    memory.fill(0)  # idle lanes must hold nothing that is slow to compute with
     parts = []
     for count in lines:
         parts.append(memory[start : start + count * LANES])
         start += count * LANES
-    return Tile(np.empty(_TWO_TILES, np.intp), *parts)
+    picks = np.arange(len(targets.norms))
+    picks[len(targets.points) :] = 0
+    return Tile(np.empty(TWO_TILES, np.intp), picks, *parts)
 
 
 @inline
-def pack(tile: Tile, rows: Rows, chosen: Array, first: int, targets: Targets) -> int:
-    """Load the ascending rows chosen[first : first + LANES] and return their count. Spare lanes repeat the last."""
-    if first + _TWO_TILES <= len(chosen):
-        store(tile.rows, 0, load(chosen, first, _TWO_TILES))
+def _choose(tile: Tile, chosen: Array, first: int) -> int:
+    """Spare lanes repeat the last row."""
+    if first + TWO_TILES <= len(chosen):
+        store(tile.rows, 0, load(chosen, first, TWO_TILES))
     else:
-        for lane in range(_TWO_TILES):
+        for lane in range(TWO_TILES):
             tile.rows[lane] = chosen[min(first + lane, len(chosen) - 1)]
-    squared_off = rows.n_columns // SQUARE * SQUARE if rows.column_step == 1 else 0
-    _pack_squares(tile, rows, targets, squared_off)
-    count = min(LANES, len(chosen) - first)
-    _pack_columns(tile, rows, targets, squared_off, count)
+    return min(LANES, len(chosen) - first)
+
+
+@by_type
+def measure(targets: Targets, tile: Tile, rows: Rows, chosen: Array, first: int) -> int:
+    """Fill `tile.distances` and `tile.floors` for the ascending rows chosen[first : first + LANES], and count those."""
+    count = _choose(tile, chosen, first)
+    pack(tile, rows, targets, count)
+    measure_packed(tile, targets)
     return count
 
 
-@inline
-def _pack_squares(tile: Tile, rows: Rows, targets: Targets, stop: int) -> None:
-    """Read along the rows, and transpose. Meanwhile fetch the next rows one after another, as memory likes best."""
-    next_lane, next_column = LANES, 0
-    for first_lane in range(0, LANES, SQUARE):
-        for column in range(0, stop, SQUARE):
-            origin = load(targets.origin, column, SQUARE)
-            for line in range(SQUARE):
-                lane = first_lane + line
-                upcoming = tile.rows[np.uintp(next_lane)] * rows.row_step + next_column
-                next_column += SQUARE
-                if next_column == stop:
-                    next_lane, next_column = next_lane + 1, 0
-                for offset in range(0, SQUARE, CACHE_LINE // rows.values.itemsize):
-                    prefetch(rows.values, upcoming + offset)
-                values = load(rows.values, tile.rows[lane] * rows.row_step + column, SQUARE)
-                store(tile.square, line * SQUARE, (values - origin) * targets.scale)
-            transpose(tile.square, tile.columns, column * LANES + first_lane)
+@measure.register(WideTargets)
+def _measure_wide_rows(targets: Targets, tile: Tile, rows: Rows, chosen: Array, first: int) -> int:
+    count = _choose(tile, chosen, first)
+    for first_lane in range(0, count, GROUP):
+        for lane in range(first_lane, first_lane + GROUP):
+            take_row(tile, targets, rows, lane)
+        measure_group(tile, targets, rows, first_lane, len(targets.points))
+    return count
 
 
-@inline
-def _pack_columns(tile: Tile, rows: Rows, targets: Targets, start: int, count: int) -> None:
-    """Read down the columns."""
-    adjacent = rows.row_step == 1 and count == LANES and tile.rows[LANES - 1] - tile.rows[0] == LANES - 1
-    if rows.column_step == 1 and start < rows.n_columns:
-        for lane in range(LANES, _TWO_TILES):
-            prefetch(rows.values, tile.rows[lane] * rows.row_step + rows.n_columns - 1)
-    for column in range(start, rows.n_columns):
-        top = column * rows.column_step
-        if rows.row_step == 1:
-            for lane in range(LANES, _TWO_TILES, CACHE_LINE // 8):
-                prefetch(rows.values, top + tile.rows[lane])
-        if adjacent:
-            values = load(rows.values, top + tile.rows[0], LANES)
-        else:
-            values = gather(rows.values, top, tile.rows, rows.row_step, LANES)
-        store(tile.columns, column * LANES, (widen(values) - targets.origin[np.uintp(column)]) * targets.scale)
-
-
-@inline
-def measure(tile: Tile, targets: Targets) -> None:
-    """Fill `tile.distances` and `tile.floors` for the packed rows."""
-    n_targets, n_columns = targets.points.shape
-    norms = full(tile.columns, 0, LANES)
-    for column in range(n_columns):
-        values = load(tile.columns, column * LANES, LANES)
-        norms += values * values
-    store(tile.floors, 0, norms * (7 * targets.rounding) + targets.underflow)
-
-    wide, narrow = zero_panel(tile.columns, 1), zero_panel(tile.columns, 2)
-    first = 0
-    while n_targets - first > len(narrow):
-        first += _measure_panel(tile, targets, first, norms, wide)
-    if first < n_targets:
-        _measure_panel(tile, targets, first, norms, narrow)
-
-
-@inline
-def _measure_panel(tile: Tile, targets: Targets, first: int, norms: Lanes, panel: Lanes) -> int:
-    n_columns = targets.factors.shape[1]
-    for column in range(n_columns):
-        values = load(tile.columns, column * LANES, LANES)
-        panel = add_outer(panel, values, targets.factors, first * n_columns + column, n_columns)
-    for j in range(len(panel)):
-        store(tile.distances, (first + j) * LANES, panel[j] + (norms + targets.norms[np.uintp(first + j)]))
-    return len(panel)
-
-
-# With d the true distance, ‖t‖ ≤ ‖x‖ + d, so error ≤ rounding × (2‖x‖ + d)² ≤ rounding × (6‖x‖² + 3d²).
-# The factors 7 (in the floor) and 4 (here) leave room for the rounding of the bounds and of their roots.
-
-
-@inline
-def lower(distance: Lanes, floor: Lanes, targets: Targets) -> Lanes:
-    """The least that a squared distance from the tile can truly be. For vectors and scalars."""
-    return distance * (1 - 4 * targets.rounding) - floor
-
-
-@inline
-def upper(distance: Lanes, floor: Lanes, targets: Targets) -> Lanes:
-    """The most that a squared distance from the tile can truly be. For vectors and scalars."""
-    return distance * (1 + 4 * targets.rounding) + floor
+@measure.register(SparseTargets)
+def _measure_sparse_rows(targets: Targets, tile: Tile, rows: SparseRows, chosen: Array, first: int) -> int:
+    count, scale = _choose(tile, chosen, first), targets.scale[0]
+    for panel in range(len(targets.factors)):
+        for lane in range(count):
+            row, norm, sums = tile.rows[lane], 0.0, full(targets.factors, 0, LANES)
+            for place in range(rows.starts[row], rows.starts[row + 1]):
+                column, value = sparse_entry(rows, place)
+                sums += load(targets.factors, (panel * rows.n_columns + column) * LANES, LANES) * (value * scale)
+                norm += (value * scale) ** 2
+            store(tile.results, 0, sums + (load(targets.norms, panel * LANES, LANES) + norm))
+            for target in range(LANES):
+                tile.distances[np.uintp((panel * LANES + target) * LANES + lane)] = tile.results[target]
+            tile.floors[lane] = norm
+    store(tile.floors, 0, error_floor(load(tile.floors, 0, LANES), targets))
+    return count

@@ -13,6 +13,8 @@ from numba import config, types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
+from covey.compute.jit import inline
+
 _INT32 = ir.IntType(32)
 # LLVM values and Numba types have no static types, so kernels see a vector as Any.
 Lanes = Any
@@ -230,3 +232,39 @@ def exact_multiply_add(_: Any, left: Any, right: Any, addend: Any) -> Any:
         return vector(left, right, addend), _lane_by_lane(lambda builder, *values: emit_call(builder, "fma", *values))
     signature = types.float64(types.float64, types.float64, types.float64)
     return signature, lambda context, builder, signature, args: builder.fma(*args)
+
+
+@inline
+def two_sum(left: Lanes, right: Lanes) -> tuple[Lanes, Lanes]:
+    """The rounded sum and exactly what the rounding lost (Knuth). For vectors and scalars."""
+    result = left + right
+    right_part = result - left
+    return result, (left - (result - right_part)) + (right - right_part)
+
+
+@intrinsic(prefer_literal=True)
+def load_short(_: Any, array: Any, index: Any, lanes: Any) -> Any:
+    """The float32 values that `store_short` wrote."""
+    vector = Vector(types.float32, lanes.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        bits = ir.VectorType(_INT32, vector.lanes)
+        short = builder.load(emit_address(context, builder, array, args[0], args[1], vector.lanes), align=1)
+        return builder.bitcast(builder.shl(builder.zext(short, bits), bits(16)), context.get_value_type(vector))
+
+    return vector(array, types.intp, lanes), emit
+
+
+@intrinsic
+def store_short(_: Any, array: Any, index: Any, vector: Any) -> Any:
+    """Write the upper halves of float32 values to a uint16 array: they keep their range, and round towards 0."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        bits, address = (
+            ir.VectorType(_INT32, vector.lanes),
+            emit_address(context, builder, array, *args[:2], vector.lanes),
+        )
+        halves = builder.lshr(builder.bitcast(args[2], bits), bits(16))
+        builder.store(builder.trunc(halves, ir.VectorType(ir.IntType(16), vector.lanes)), address, align=1)
+
+    return types.void(array, types.intp, vector), emit

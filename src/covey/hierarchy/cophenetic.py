@@ -7,7 +7,7 @@ import numpy as np
 from covey.compute.jit import inline, kernel
 from covey.compute.pool import run_all
 from covey.compute.rows import Array
-from covey.compute.tile import unit_scale
+from covey.compute.targets import unit_scale
 from covey.hierarchy.layout import Layout
 from covey.hierarchy.pairs import Pairs, condensed_start, empty_condensed, fill_line, map_lines
 

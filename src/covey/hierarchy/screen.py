@@ -11,7 +11,7 @@ from covey.compute.memory import NO_MEMORY, aligned
 from covey.compute.nearest import DISTANCE_ROUNDING
 from covey.compute.registers import LANES, add_outer, panel_width, zero_panel
 from covey.compute.rows import Array, squared_distance
-from covey.compute.tile import typical_row, unit_scale
+from covey.compute.targets import typical_row, unit_scale
 from covey.compute.vector import Lanes, full, load, store, where_less
 from covey.hierarchy.forest import Forest
 from covey.hierarchy.linkages import WARD

@@ -9,23 +9,11 @@ from covey.blocks import Block, Blocks
 from covey.compute.distances import fill_distances
 from covey.compute.jit import kernel
 from covey.compute.nearest import find_nearest
-from covey.compute.rows import Array, Rows, squared_distance
-from covey.compute.tile import Targets, Tile, as_targets, new_tile
-from covey.kmeans.totals import Labels, Totals, add_row, labels_in, no_totals
-
-_BATCH = 1024  # rows searched at a time: they are still in the cache when the totals need them
-
-
-class Bounds(NamedTuple):
-    """Hamerly's two bounds, folded into one number per row that is not rewritten while the row is skipped.
-
-    `drift[c]` adds up how much the moves of the centres can have cut the lead of centre c, for any row.
-    A row keeps its label until the drift of its cluster reaches the row's `expiry`.
-    """
-
-    labels: Array
-    expiry: Array
-    drift: Array  # one entry per cluster, and a last one for rows that have no cluster yet
+from covey.compute.rows import Array, Rows
+from covey.compute.targets import Targets, distance_to
+from covey.compute.tile import new_tile
+from covey.kmeans.ordering import fixed_direction
+from covey.kmeans.totals import Labels, labels_in
 
 
 class FarRows(NamedTuple):
@@ -36,71 +24,27 @@ class FarRows(NamedTuple):
     labels: Array
 
 
-class _Batch(NamedTuple):
-    rows: Array
-    labels: Array
-    margins: Array
-
-
-def no_bounds(n_rows: int, n_clusters: int) -> Bounds:
-    return Bounds(np.full(n_rows, n_clusters, np.int32), np.zeros(n_rows), np.zeros(n_clusters + 1))
-
-
-def reassign(block: Block, targets: Targets, bounds: Bounds) -> Totals:
-    """Give each row its nearest centre, in the block's own `bounds`, and return the change to the totals.
-
-    Float32 `targets` screen twice as fast, and the result is exact whatever their precision.
-    """
-    changes = no_totals(*targets.points.shape)
-    batch = _Batch(np.empty(_BATCH, np.intp), np.empty(_BATCH, np.int32), np.empty(_BATCH))
-    _reassign_rows(block.rows, block.weights, targets, new_tile(targets), batch, bounds, changes)
-    return changes
-
-
-@kernel
-def _reassign_rows(
-    rows: Rows, weights: Array, targets: Targets, tile: Tile, batch: _Batch, bounds: Bounds, changes: Totals
-) -> None:
-    labels, expiry, drift = bounds
-    scanned = 0
-    while scanned < rows.n_rows:
-        count = 0
-        while scanned < rows.n_rows and count < _BATCH:
-            # No branch: which rows have expired is too irregular to predict.
-            at = np.uintp(scanned)
-            batch.rows[np.uintp(count)] = scanned
-            count += not expiry[at] > drift[np.uintp(labels[at])]
-            scanned += 1
-        find_nearest(rows, batch.rows[:count], targets, tile, batch.labels, batch.margins)
-        for index in range(count):
-            row, label = batch.rows[index], batch.labels[index]
-            at = np.uintp(row)
-            expiry[at] = drift[np.uintp(label)] + batch.margins[index]
-            if label != labels[at]:
-                if labels[at] < len(targets.points):
-                    add_row(changes, labels[at], rows, row, -weights[at])
-                add_row(changes, label, rows, row, weights[at])
-                labels[at] = label
-
-
 def nearest_centres(blocks: Blocks, centres: Array) -> Array:
     """The number of each row's nearest centre; of equally near ones, the first."""
-    targets = as_targets(centres, np.float32)
-    labels = np.empty(blocks.n_rows, np.int32)
-    blocks.require_finite(blocks.reduce(lambda block: nearest_in(block, targets, labels[block.span]), operator.iadd))
+    targets, labels = blocks.aim_at(centres), np.empty(blocks.n_rows, np.int32)
+
+    def fill(block: Block) -> float:
+        return min(nearest_in(block, targets, labels[block.span]).min(), 0.0)  # a lone centre leads by infinity
+
+    blocks.require_finite(blocks.reduce(fill, operator.iadd))
     return labels
 
 
-def nearest_in(block: Block, targets: Targets, labels: Array) -> float:
-    """Fill `labels`. Returns NaN if a row has no finite distance."""
+def nearest_in(block: Block, targets: Targets, labels: Array) -> Array:
+    """Fill `labels`, and return the margins of `find_nearest`."""
     margins = np.empty(block.rows.n_rows)
     find_nearest(block.rows, block.every_row, targets, new_tile(targets), labels, margins)
-    return min(margins.min(), 0.0)  # a lone centre leads by infinity
+    return margins
 
 
 def centre_distances(blocks: Blocks, centres: Array) -> Array:
     """The distance from each row to each centre."""
-    targets = as_targets(centres, np.float64)
+    targets = blocks.aim_at(centres, np.float64)
     distances = np.empty((blocks.n_rows, len(centres)), blocks.dtype)
 
     def fill(block: Block) -> float:
@@ -111,21 +55,19 @@ def centre_distances(blocks: Blocks, centres: Array) -> Array:
     return distances
 
 
-def sums_of_squares(blocks: Blocks, centres: Array, labels: Labels) -> Array:
+def sums_of_squares(blocks: Blocks, centres: Targets, labels: Labels) -> Array:
     """Each cluster's weighted sum of squared distances to its centre."""
-    points = centres.astype(np.float64)
 
     def summarise(block: Block) -> Array:
-        return own_distances(block, points, labels_in(block, labels))[1]
+        return own_distances(block, centres, labels_in(block, labels))[1]
 
     squares = blocks.reduce(summarise, operator.iadd)
     blocks.require_finite(squares)
     return squares
 
 
-def farthest_rows(blocks: Blocks, centres: Array, labels: Labels, count: int) -> FarRows:
+def farthest_rows(blocks: Blocks, centres: Targets, labels: Labels, count: int) -> FarRows:
     """Up to `count` distinct rows, farthest from their centres first; none that is on its centre or has no weight."""
-    points = centres.astype(np.float64)
 
     def farthest(found: FarRows) -> FarRows:
         order = np.arange(len(found.rows))
@@ -136,25 +78,31 @@ def farthest_rows(blocks: Blocks, centres: Array, labels: Labels, count: int) ->
 
     def summarise(block: Block) -> FarRows:
         own = labels_in(block, labels)
-        distances = np.where(block.weights > 0, own_distances(block, points, own)[0], 0)
+        distances = np.where(block.weights > 0, own_distances(block, centres, own)[0], 0)
         rows = np.flatnonzero((distances > 0) & (distances >= np.unique(distances)[-count:][0]))
-        facts = (values[rows] for values in (block.matrix, block.weights, distances, own))
-        return farthest(FarRows(rows + block.span.start, *facts))
+        if isinstance(block.rows, Rows):
+            matrix = block.matrix[rows]
+        else:  # too many rows may tie to make them all dense
+            tied = block.rows.to_scipy()[rows]
+            keys = np.column_stack([-distances[rows], tied @ fixed_direction(tied.shape[1])])
+            kept = np.unique(keys, axis=0, return_index=True)[1][:count]
+            rows, matrix = rows[kept], tied[kept].toarray()
+        return farthest(FarRows(rows + block.span.start, matrix, block.weights[rows], distances[rows], own[rows]))
 
     found = blocks.reduce(summarise, lambda *pair: farthest(FarRows(*map(np.concatenate, zip(*pair, strict=True)))))
     blocks.require_finite(found.distances)
     return found
 
 
-def own_distances(block: Block, points: Array, labels: Array) -> tuple[Array, Array]:
+def own_distances(block: Block, centres: Targets, labels: Array) -> tuple[Array, Array]:
     """Squared, by row; and their weighted sums by cluster. The `labels` are the block's own."""
-    by_row, by_cluster = np.empty(block.rows.n_rows), np.zeros(len(points))
-    _measure_own(block.rows, block.weights, points, labels, by_row, by_cluster)
+    by_row, by_cluster = np.empty(block.rows.n_rows), np.zeros(len(centres.points))
+    _measure_own(block.rows, block.weights, centres, labels, by_row, by_cluster)
     return by_row, by_cluster
 
 
 @kernel
-def _measure_own(rows: Rows, weights: Array, points: Array, labels: Array, by_row: Array, by_cluster: Array) -> None:
-    for row in range(rows.n_rows):
-        by_row[row] = squared_distance(rows, row, points, labels[row])
+def _measure_own(rows: Rows, weights: Array, centres: Targets, labels: Array, by_row: Array, by_cluster: Array) -> None:
+    for row in range(len(weights)):
+        by_row[row] = distance_to(centres, np.intp(labels[row]), rows, row)
         by_cluster[np.uintp(labels[row])] += weights[row] * by_row[row]

@@ -43,7 +43,7 @@ class CentreModel(ClusterMixin, Transformer):
         check_is_fitted(self)
         blocks, centres = blocks_of(X, sample_weight, self._n_features_out, self.n_jobs), self.cluster_centers_
         self._check_columns(X, blocks, reset=False)
-        return -float(sums_of_squares(blocks, centres, Nearest.of(centres)).sum())
+        return -float(sums_of_squares(blocks, blocks.aim_at(centres), Nearest(blocks.aim_at(centres))).sum())
 
     def __getstate__(self) -> dict[str, Any]:
         return without_streams(super().__getstate__())

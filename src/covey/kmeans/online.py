@@ -87,7 +87,7 @@ class OnlineKMeans(CentreModel):
         # rows would drag other clusters' centres away.
         share = 1 if isinstance(blocks, StreamedBlocks) else sample.n_counted / blocks.n_counted
         sizes = np.zeros(n_clusters) if given is not None else start.sizes * share
-        means = RunningMeans(start.centres if given is None else given, sizes, batch_size)
+        means = RunningMeans(blocks.aim_at(start.centres if given is None else given), sizes, batch_size)
         spread = start.variation.within.sum() / start.sizes.sum()
         n_passes, converged = learn(means, blocks, max_passes, self.tol * spread, generator)
         result = best_of(blocks, [lambda: means.centres], max_steps=0, tolerance=0, keep_order=given is not None)
@@ -130,10 +130,10 @@ class OnlineKMeans(CentreModel):
                 self._check_columns(X, blocks, reset=is_first)
                 self._waiting = centres, np.bincount(nearest_centres(rows, centres), rows.weights, len(centres))
                 return self
-        means = RunningMeans(centres, counts, batch_size)
+        means = RunningMeans(rows.aim_at(centres), counts, batch_size)
         means.take(rows.matrix, rows.weights, np.arange(rows.n_rows))
         labels = nearest_centres(blocks, means.centres)
-        inertia = float(sums_of_squares(blocks, means.centres, labels).sum())
+        inertia = float(sums_of_squares(blocks, blocks.aim_at(means.centres), labels).sum())
 
         if is_first:
             self._check_columns(X, blocks, reset=True)

@@ -11,7 +11,8 @@ from covey.blocks import Blocks, MemoryBlocks, StreamedBlocks
 from covey.compute.jit import kernel
 from covey.compute.nearest import find_nearest
 from covey.compute.rows import Array, Rows, as_rows
-from covey.compute.tile import Targets, Tile, as_targets, new_tile, place_target
+from covey.compute.targets import Targets, place_target
+from covey.compute.tile import Tile, new_tile
 from covey.kmeans.totals import Totals, add_row, add_rows, no_totals, place_mean
 
 _WORK_AT_ONCE = 1e10  # multiply-adds; more would keep Ctrl-C waiting
@@ -23,15 +24,14 @@ class _Spare(NamedTuple):
 
     labels: Array
     margins: Array
-    counts: Array  # the totals' when each centre was last placed
 
 
 class RunningMeans:
     """`weights` is what each centre has been given already."""
 
-    def __init__(self, centres: Array, weights: Array, batch_size: int) -> None:
-        self._targets, self._totals = as_targets(centres, np.float32), no_totals(*centres.shape)
-        add_rows(self._totals, np.arange(len(centres), dtype=np.int32), as_rows(self.centres), weights)
+    def __init__(self, centres: Targets, weights: Array, batch_size: int) -> None:
+        self._targets, self._totals = centres, no_totals(*centres.points.shape)
+        add_rows(self._totals, np.arange(len(weights), dtype=np.int32), as_rows(self.centres), weights)
         self._tile, self.batch_size, self.n_steps = new_tile(self._targets), batch_size, 0
 
     @property
@@ -48,7 +48,7 @@ class RunningMeans:
         n_whole = len(order) // size * size
         order[:n_whole].reshape(-1, size).sort()
         order[n_whole:].sort()
-        spare = _Spare(np.empty(size, np.int32), np.empty(size), self._totals.counts.copy())
+        spare = _Spare(np.empty(size, np.int32), np.empty(size))
         length = size * math.ceil(_WORK_AT_ONCE / (self.centres.size + 500) / max(size, 64))
         for first in range(0, len(order), length):
             progress.step(f"batch {self.n_steps + first // size + 1:,}")
@@ -104,9 +104,9 @@ def _take_batches(
         batch = order[first : first + len(spare.labels)]
         find_nearest(rows, batch, targets, tile, spare.labels, spare.margins)
         for index in range(len(batch)):
-            add_row(totals, spare.labels[index], rows, batch[index], weights[batch[index]])
-        for cluster in range(len(spare.counts)):
-            if totals.counts[cluster] != spare.counts[cluster]:
-                spare.counts[cluster] = totals.counts[cluster]
-                place_mean(totals, cluster, targets.points)
-                place_target(targets.points, cluster, targets.origin, targets.scale, targets.factors, targets.norms)
+            add_row(totals, np.intp(spare.labels[index]), rows, batch[index], weights[batch[index]])
+        for cluster in range(len(totals.counts)):
+            if totals.changed[cluster] and totals.counts[cluster]:
+                totals.changed[cluster] = False
+                place_mean(totals, cluster, targets.points[cluster])
+                place_target(targets, cluster)

@@ -31,8 +31,8 @@ def weighted_sample(blocks: Blocks, n_clusters: int, generator: np.random.Genera
     rate = min(1.0, size / 4 / blocks.n_counted)
     with progress.stage("sampling"):
         pilot = _drawn(blocks, seed, n_clusters, lambda block: rate)
-        nearest = Nearest.of(Seeder(pilot, n_clusters, generator).plus_plus(may_be_fewer=True))
-        points, weight = nearest.targets.points, pilot.weights.sum()
+        nearest = Nearest(blocks.aim_at(Seeder(pilot, n_clusters, generator).plus_plus(may_be_fewer=True)))
+        points, weight = nearest.targets, pilot.weights.sum()
         cost = sums_of_squares(pilot, points, nearest).sum() or np.finfo(float).tiny
 
         def chances(block: Block) -> Array:
@@ -56,4 +56,6 @@ def _drawn(blocks: Blocks, seed: int, width: int, chances: Callable[[Block], Arr
 
     matrix, weights = map(np.concatenate, zip(*blocks.reduce(draw, operator.iadd), strict=True))
     blocks.require_finite(matrix)
-    return MemoryBlocks(matrix, weights, names=blocks.names, width=width, n_jobs=blocks.n_jobs)
+    return MemoryBlocks(
+        matrix, weights, names=blocks.names, width=width, n_jobs=blocks.n_jobs, on_sphere=blocks.on_sphere
+    )

@@ -21,4 +21,4 @@ def sum_of_squares(rows: Array, clusters: Array) -> float:
     """Of the distances to the means of the `clusters`, which are numbered from 0 without a gap."""
     blocks, labels = MemoryBlocks(rows), clusters.astype(np.int32)
     means = partition_means(blocks, labels, int(labels.max()) + 1).astype(rows.dtype)
-    return float(sums_of_squares(blocks, means, labels).sum())
+    return float(sums_of_squares(blocks, blocks.aim_at(means), labels).sum())

@@ -10,7 +10,8 @@ from covey.compute.distances import measure_distances
 from covey.compute.jit import kernel
 from covey.compute.registers import LANES
 from covey.compute.rows import Array, Rows
-from covey.compute.tile import Targets, Tile, as_targets, new_tile, pack
+from covey.compute.targets import Targets, as_targets
+from covey.compute.tile import Tile, new_tile
 from covey.compute.vector import load, store
 from covey.errors import InputError
 from covey.text import counted
@@ -94,8 +95,7 @@ def _widths(sums: Array, own: Array, sizes: Array) -> Array:
 def _add_distances(rows: Rows, chosen: Array, targets: Targets, clusters: Array, tile: Tile, sums: Array) -> None:
     """sums[c, i] += the distance from row chosen[i] to each target in cluster c."""
     for first in range(0, len(chosen), LANES):
-        pack(tile, rows, chosen, first, targets)
-        measure_distances(rows, targets, tile)
+        measure_distances(rows, chosen, first, targets, tile)
         for target in range(len(clusters)):
             index = clusters[target] * sums.shape[1] + first
             store(sums, index, load(sums, index, LANES) + load(tile.distances, target * LANES, LANES))
