@@ -1,10 +1,17 @@
-"""Seeded tables for the benchmarks."""
+"""The tables of the benchmarks: seeded ones, and published ones from a folder."""
 
 import math
+import os
+from collections.abc import Callable
+from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+FOLDER_VARIABLE = "COVEY_BENCHMARK_DATA"
+_POINT_SETS = ("s1", "s4", "a3", "unbalance", "birch1", "u1060", "pcb3038")
 
 
 class Table(NamedTuple):
@@ -12,7 +19,9 @@ class Table(NamedTuple):
     n_columns: int
     n_groups: int
     dtype: str
-    kind: str = "overlapping"  # or separated, uniform, duplicates, chain, grid, heavy-tailed, binary
+    kind: str = (
+        "overlapping"  # or separated, uniform, duplicates, chain, grid, heavy-tailed, binary, or a published set
+    )
     form: str = "array"  # or fortran, pandas, polars, categories, sparse
 
     def __str__(self) -> str:
@@ -20,7 +29,22 @@ class Table(NamedTuple):
         return ", ".join([f"{self.n_rows:,} × {self.n_columns:,}", f"k={self.n_groups}", self.dtype, *extras])
 
 
+Timed = tuple[Callable[[], Any], Callable[[Any], float]]  # see `contestants`
+Task = Callable[[str, Table], Timed]
+
+
+def is_published(table: Table) -> bool:
+    return table.kind in ("MNIST", *_POINT_SETS)
+
+
+@lru_cache(1)
 def matrix(table: Table) -> NDArray[Any]:
+    if table.kind == "MNIST":
+        return np.load(Path(os.environ[FOLDER_VARIABLE], "mnist.npz"))["X_train"].reshape(-1, 784) / np.float32(255)
+    if table.kind in _POINT_SETS:
+        return np.loadtxt(Path(os.environ[FOLDER_VARIABLE], "kmeans", f"{table.kind}.csv"), delimiter=",", skiprows=1)
+    if table.dtype in ("int64", "text"):
+        return (100 * matrix(table._replace(dtype="float64"))).astype(np.int64)
     generator = np.random.default_rng(table.n_rows + table.n_columns)
     shape = (table.n_rows, table.n_columns)
     if table.kind == "uniform":

@@ -119,30 +119,6 @@ def streamed_pca(folder: Path) -> None:
         print(f"| {n_rows:,} × {n_columns}, {kind} | {' | '.join(cells)} | **{ratio:.1f}×** | {gap:.0e} |", flush=True)
 
 
-def online(folder: Path) -> None:
-    from sklearn.cluster import MiniBatchKMeans
-
-    heading("Five fits of online k-means", "Covey", "MiniBatchKMeans", "Speed-up", "Inertia, Covey / peer")
-    shapes = (
-        (2_000, 8, 5),
-        (50_000, 16, 10),
-        (300_000, 3, 64),
-        (20_000, 50, 500),
-        (200_000, 128, 100),
-        (60_000, 784, 10),
-    )
-    for n_rows, n_columns, k in shapes:
-        X = np.vstack(list(parts(n_rows, n_columns, k))).astype(np.float32 if n_columns > 100 else np.float64)
-
-        def fits(kind: Any, X: Any = X, k: int = k) -> Callable[[], list[Any]]:
-            return lambda: [kind(k, random_state=seed).fit(X) for seed in range(5)]
-
-        cells, ratio, models = race({"covey": fits(covey.OnlineKMeans), "sklearn": fits(MiniBatchKMeans)})
-        ours, theirs = (np.mean([-model.score(X) for model in some]) for some in models)
-        shape = f"{n_rows:,} × {n_columns}, k={k}, {X.dtype}"
-        print(f"| {shape} | {' | '.join(cells)} | **{ratio:.1f}×** | {ours / theirs:.3f} |", flush=True)
-
-
 def inertia(model: Any, X: Any) -> float:
     """From the centres, since dask-ml's own figure is another sum."""
     from sklearn.metrics import pairwise_distances_argmin_min
@@ -192,7 +168,7 @@ def on_dask(folder: Path) -> None:
 
 
 def main() -> None:
-    named = {"pca": streamed_pca, "online": online, "dask": on_dask}
+    named = {"pca": streamed_pca, "dask": on_dask}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("parts", nargs="*", default=[*named, *LONG], metavar="PART", help=", ".join([*named, *LONG]))

@@ -3,14 +3,12 @@
 Every library runs one epoch in shuffled batches of 100, from its own random start, so the answers differ by chance.
 """
 
-from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
 import numpy as np
-from data import Table, in_form, matrix
+from data import Table, Task, Timed, in_form, matrix
 from scipy.special import expit
-from tree_contestants import Timed
 
 BATCH, RATE = 100, 0.003
 
@@ -105,8 +103,8 @@ def rbm_transform(library: str, table: Table) -> Timed:
     return lambda: model.transform(X), lambda _: np.nan
 
 
-NEURAL_TASKS: dict[str, Callable[[str, Table], Timed]] = {
+NEURAL_TASKS: dict[str, Task] = {
     "RBM": rbm,
     "autoencoder": autoencoder,
-    "RBM transform": rbm_transform,
+    "RBM.transform": rbm_transform,
 }

@@ -1,15 +1,11 @@
 """The tasks of the PCA family; see `contestants`."""
 
 import math
-from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
 import numpy as np
-from data import Table, counts, in_form, levels_frame, matrix, sparse_matrix, target
-from tree_contestants import Timed
-
-Task = Callable[[str, Table], Timed]
+from data import Table, Task, Timed, counts, in_form, levels_frame, matrix, sparse_matrix, target
 
 
 def _pca(library: str, table: Table, *, scale: bool = False, solver: str | None = None) -> Any:
@@ -88,10 +84,11 @@ def _correspondence(method: str, call: str) -> Task:
 
 PCA_TASKS: dict[str, Task] = {
     "PCA": _pca_fit(),
+    "bare PCA": _pca_fit(),
     "scaled PCA": _pca_fit(scale=True),
     "top k": _pca_fit(solver="arpack"),
-    "PCA transform": pca_transform,
+    "PCA.transform": pca_transform,
     "PCR": pcr,
     **{method: _correspondence(method, "fit") for method in ("CA", "MCA", "FAMD")},
-    **{f"{method} transform": _correspondence(method, "transform") for method in ("MCA", "FAMD")},
+    **{f"{method}.transform": _correspondence(method, "transform") for method in ("MCA", "FAMD")},
 }

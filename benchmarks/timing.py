@@ -1,114 +1,154 @@
-"""Times several libraries on one task, each in a process of its own so that their thread pools never meet."""
+"""Times libraries on one task. Each has a process of its own, which is suspended while another works."""
 
 import ctypes
 import multiprocessing
 import os
 import platform
 import re
+import statistics
 import tempfile
 import time
 import warnings
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from multiprocessing.connection import Connection
 from pathlib import Path
+from typing import Any
 
-from contestants import TASKS
+import psutil
 from data import Table
 
-_PAUSE = 0.3  # seconds between runs, in which idle OpenMP threads stop spinning
+_LONG = 3.0  # seconds; in a longer call, warming up counts for nothing
+_QUICK = 0.05  # a shorter call repeats, so that one late wake-up does not decide its time
+_RIVAL = 1.5  # a peer that takes more than this times the best is not run again
 
 
 @dataclass
 class Measurement:
-    first: float = float("nan")  # the first call in a process, with an empty kernel cache if asked
+    library: str
     seconds: list[float] = field(default_factory=list)  # per warm call
-    megabytes: float = float("nan")  # peak memory above that at the start of a warm call
+    megabytes: float = float("nan")  # peak memory above that at the start of a call
     answer: float = float("nan")
-    failure: str = ""
+
+    @property
+    def median(self) -> float:
+        return statistics.median(self.seconds)
 
 
-def compare(
-    task: str, table: Table, libraries: list[str], *, runs: int, limit: float, cold: bool
-) -> dict[str, Measurement]:
-    """One first call and `runs` warm calls for each library, in turns. A turn may take `limit` seconds."""
-    context = multiprocessing.get_context("spawn")
-    results = {library: Measurement() for library in libraries}
-    with tempfile.TemporaryDirectory() as scratch:
-        workers = {}
-        for library in libraries:
-            ours, theirs = context.Pipe()
-            process = context.Process(target=_serve, args=(theirs, task, library, table, scratch, cold))
-            process.start()
-            theirs.close()
-            workers[library] = process, ours
-        # No clock starts until every process has made its data.
-        for turn in range(-1, runs + 1):
-            for library, (process, connection) in workers.items():
-                result = results[library]
-                if result.failure:
-                    continue
-                if turn >= 0:
-                    time.sleep(_PAUSE)
-                    connection.send(turn)
-                _receive(connection, result, turn, limit)
-                if result.failure:
-                    process.kill()
-        for library, (process, connection) in workers.items():
-            if not results[library].failure:  # let it end its own child processes
-                connection.send(0)
-                process.join(5)
-            process.kill()
-            process.join()
-    return results
+class Bench:
+    """Keeps the processes from one task to the next. `environment` is theirs alone."""
+
+    def __init__(self, scratch: str, environment: dict[str, str], *, runs: int, limit: float) -> None:
+        self._scratch, self._environment, self._runs, self._limit = scratch, environment, runs, limit
+        self._workers: dict[str, _Worker] = {}
+
+    def compare(self, task: str, table: Table, peers: list[str]) -> list[Measurement]:
+        """Covey's measurement, and then the fastest peer's, if one finished."""
+        ours, rivals = self._warm_up("covey", task, table, self._limit), []
+        if ours is None:
+            raise TimeoutError(f"Covey took over {self._limit:.0f} s for {task} on {table}.")
+        for peer in peers:
+            limit = min([self._limit, *(_RIVAL * rival.median + _LONG for rival in rivals)])
+            rivals += filter(None, [self._warm_up(peer, task, table, limit)])
+        best = min((rival.median for rival in rivals), default=0)
+        rivals = [rival for rival in rivals if rival.median <= _RIVAL * best]
+        for _ in range(self._runs - 1):
+            for each in ours, *rivals:
+                each.seconds.append(self._workers[each.library].ask("time")[0])
+        results = [ours, *sorted(rivals, key=lambda rival: rival.median)[:1]]
+        for each in results:
+            each.answer = self._workers[each.library].ask("answer")
+        return results
+
+    def close(self) -> None:
+        for worker in self._workers.values():
+            worker.end()
+
+    def _warm_up(self, library: str, task: str, table: Table, limit: float) -> Measurement | None:
+        """With its first warm time."""
+        if library not in self._workers:
+            self._workers[library] = _Worker(library, self._scratch, self._environment)
+        worker = self._workers[library]
+        worker.ask("prepare", task, table)
+        try:
+            seconds, megabytes = worker.ask("once", limit=limit)
+        except TimeoutError:
+            self._workers.pop(library).end()
+            return None
+        if seconds < _LONG or library == "covey":
+            seconds, megabytes = worker.ask("time", True)
+        return Measurement(library, [seconds], megabytes)
 
 
-def _receive(connection: Connection, result: Measurement, turn: int, limit: float) -> None:
-    try:
-        if not connection.poll(limit):
-            result.failure = f"over {limit:.0f} s"
-        elif turn < 0:
-            connection.recv()
-        elif turn == 0:
-            result.first, result.answer, result.megabytes = connection.recv()
-        else:
-            result.seconds.append(connection.recv())
-    except EOFError:
-        result.failure = "failed"
+class _Worker:
+    def __init__(self, library: str, scratch: str, environment: dict[str, str]) -> None:
+        context, before = multiprocessing.get_context("spawn"), os.environ.copy()
+        self._connection, theirs = context.Pipe()
+        self._child = context.Process(target=_serve, args=(theirs, library, scratch))
+        os.environ.update(environment)
+        self._child.start()
+        os.environ.clear()
+        os.environ.update(before)
+        theirs.close()
+        self._process = psutil.Process(self._child.pid)
+
+    def ask(self, *request: Any, limit: float | None = None) -> Any:
+        self._process.resume()
+        self._connection.send(request)
+        if not self._connection.poll(limit):
+            raise TimeoutError
+        reply = self._connection.recv()
+        self._process.suspend()  # or its idle threads would spin while the next library works
+        return reply
+
+    def end(self) -> None:
+        with suppress(psutil.NoSuchProcess):
+            for process in *self._process.children(recursive=True), self._process:
+                process.kill()
+        self._child.join()
 
 
-def _serve(connection: Connection, task: str, library: str, table: Table, scratch: str, cold: bool) -> None:
+class _Contestant:
+    def __init__(self, library: str) -> None:
+        self._library = library
+
+    def prepare(self, task: str, table: Table) -> None:
+        from contestants import TASKS
+
+        self._result = self._call = self._answer = None
+        self._call, self._answer = TASKS[task](self._library, table)
+
+    def once(self, with_memory: bool = True) -> tuple[float, float]:
+        self._result, has_peak = None, with_memory and platform.libc_ver()[0] == "glibc"
+        if has_peak:
+            ctypes.CDLL(None).malloc_trim(0)  # or memory kept from the last call would be used unseen
+            Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+        before, start = _resident("VmRSS") if has_peak else 0, time.perf_counter()
+        self._result = self._call()
+        return time.perf_counter() - start, _resident("VmHWM") - before if has_peak else float("nan")
+
+    def time(self, with_memory: bool = False) -> tuple[float, float]:
+        seconds, megabytes = self.once(with_memory)
+        if seconds < _QUICK:
+            count, start = 0, time.perf_counter()
+            while time.perf_counter() - start < _QUICK:
+                self._call()
+                count += 1
+            seconds = (time.perf_counter() - start) / count
+        return seconds, megabytes
+
+    def answer(self) -> float:
+        return float(self._answer(self._result))
+
+
+def _serve(connection: Connection, library: str, scratch: str) -> None:
     os.chdir(tempfile.mkdtemp(dir=scratch))
-    if cold:
-        os.environ["NUMBA_CACHE_DIR"] = str(Path.cwd())
-    warnings.simplefilter("ignore")  # 30 steps are not meant to converge
-    call, answer = TASKS[task](library, table)
-    connection.send(None)
-
-    connection.recv()
-    start = time.perf_counter()
-    result = call()
-    seconds, number = time.perf_counter() - start, answer(result)
-    del result
-    connection.send((seconds, number, _extra_megabytes(call)))
-    while connection.recv():
-        count, start = 0, time.perf_counter()
-        # A quick call repeats, so that one late wake-up does not decide its time.
-        while count == 0 or time.perf_counter() - start < 0.05:
-            call()
-            count += 1
-        connection.send((time.perf_counter() - start) / count)
+    contestant = _Contestant(library)
+    while True:
+        name, *arguments = connection.recv()
+        warnings.simplefilter("ignore")  # a fixed number of steps is not meant to converge
+        connection.send(getattr(contestant, name)(*arguments))
 
 
-def _extra_megabytes(call: Callable[[], object]) -> float:
-    if platform.libc_ver()[0] != "glibc":
-        return float("nan")
-
-    def resident(key: str) -> float:
-        return int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024
-
-    ctypes.CDLL(None).malloc_trim(0)  # or memory kept from the last call would be used unseen
-    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-    before = resident("VmRSS")
-    call()
-    return resident("VmHWM") - before
+def _resident(key: str) -> float:
+    return int(re.findall(rf"{key}:\s*(\d+)", Path("/proc/self/status").read_text())[0]) / 1024

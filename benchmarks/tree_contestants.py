@@ -1,14 +1,11 @@
 """Each library's public call for the tasks of hierarchical clustering. A tree's answer is the sum of its heights."""
 
 import subprocess
-from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 import numpy as np
-from data import Table, in_form, matrix, mixed_frame
-
-Timed = tuple[Callable[[], Any], Callable[[Any], float]]
+from data import Table, Task, Timed, in_form, matrix, mixed_frame
 
 
 def _heights(linkage_matrix: Any) -> float:
@@ -108,7 +105,7 @@ def in_r(frame: Any, heights: str) -> Timed:
     return partial(ask, heights), float
 
 
-TREE_TASKS: dict[str, Callable[[str, Table], Timed]] = {
+TREE_TASKS: dict[str, Task] = {
     **{
         f"{method}{suffix}": partial(_linkage, method, metric)
         for method in ("ward", "average", "complete", "centroid", "single")

@@ -1,9 +1,26 @@
-"""The gap statistic and bootstrap stability, beside R's. Both sides run 20 draws of k-means with 10 starts."""
+"""The checks for groups; see `contestants`. Beside R, both sides run 20 draws of k-means with 10 starts."""
 
-from collections.abc import Callable
+from importlib import import_module
 
-from data import Table, in_form, matrix
-from tree_contestants import Timed, in_r
+from data import Table, Task, Timed, in_form, matrix
+from tree_contestants import in_r
+
+
+def _silhouette(library: str, table: Table) -> Timed:
+    X, score = matrix(table), import_module("covey" if library == "covey" else "sklearn.metrics").silhouette_score
+    labels = X[:, : table.n_groups].argmax(axis=1)
+    return lambda: score(X, labels), float
+
+
+def _choice(library: str, table: Table) -> Timed:
+    """The peer finds only the silhouette for each k. The answer is the highest."""
+    X = matrix(table)
+    if library == "covey":
+        return lambda: import_module("covey").choose_k(X), lambda choice: max(choice.silhouettes)
+    from sklearn.cluster import KMeans
+    from sklearn.metrics import silhouette_score
+
+    return lambda: [silhouette_score(X, KMeans(k, n_init=10, random_state=0).fit_predict(X)) for k in range(2, 11)], max
 
 
 def _gap(library: str, table: Table) -> Timed:
@@ -28,4 +45,9 @@ def _stability(library: str, table: Table) -> Timed:
     return lambda: covey.stability(frame, n_clusters=count, n_draws=20), lambda result: float(result.jaccard.sum())
 
 
-VALIDATION_TASKS: dict[str, Callable[[str, Table], Timed]] = {"gap statistic": _gap, "stability": _stability}
+VALIDATION_TASKS: dict[str, Task] = {
+    "silhouette": _silhouette,
+    "choose_k": _choice,
+    "gap statistic": _gap,
+    "stability": _stability,
+}

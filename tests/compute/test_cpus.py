@@ -18,6 +18,9 @@ for rows in X, np.asfortranarray(X):
     model = covey.KMeans(13, init=X[:13], tol=0).fit(rows)
     assert np.allclose(model.transform(rows), np.linalg.norm(X[:, None] - model.cluster_centers_, axis=2), rtol=1e-10)
     digest.update(model.labels_.tobytes() + model.cluster_centers_.tobytes() + model.within_ss_.tobytes())
+wide = np.tile(X[:601], 31)
+model = covey.KMeans(29, init=wide[:29], tol=0).fit(wide)
+digest.update(model.labels_.tobytes() + model.cluster_centers_.tobytes())
 for method in "single", "ward":
     digest.update(covey.linkage(X, method).tobytes())
 print(SHAPE.name, digest.hexdigest())

@@ -3,11 +3,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse import csr_array
 
 from covey.compute.distances import fill_distances
 from covey.compute.nearest import find_nearest
+from covey.compute.registers import LANES
 from covey.compute.rows import as_rows
-from covey.compute.targets import as_targets
+from covey.compute.sparse import SparseRows
+from covey.compute.targets import as_sparse_targets, as_targets
 from covey.compute.tile import new_tile
 
 LAYOUTS = {
@@ -17,12 +20,20 @@ LAYOUTS = {
     "padded": lambda X: np.hstack([X, np.full_like(X, np.nan)])[:, : X.shape[1]],
     "reversed": lambda X: X[::-1].copy()[::-1],
 }
+KINDS = ["narrow", "wide", "sparse"]
 
 
-def nearest(X, points, chosen=None, precision=np.float32):
+def prepared(X, points, precision, kind):
+    if kind == "sparse":
+        return SparseRows.of(csr_array(X)), as_sparse_targets(points, precision, X.shape[1])
+    return as_rows(X), as_targets(points, precision, wide=kind == "wide" and X.shape[1] >= LANES)
+
+
+def nearest(X, points, chosen=None, precision=np.float32, kind="narrow"):
     chosen = np.arange(len(X)) if chosen is None else chosen
-    targets, labels, margins = as_targets(points, precision), np.empty(len(chosen), np.int32), np.empty(len(chosen))
-    n_unsettled = find_nearest(as_rows(X), chosen, targets, new_tile(targets), labels, margins)
+    rows, targets = prepared(X, points, precision, kind)
+    labels, margins = np.empty(len(chosen), np.int32), np.empty(len(chosen))
+    n_unsettled = find_nearest(rows, chosen, targets, new_tile(targets), labels, margins)
     return labels, margins, n_unsettled
 
 
@@ -35,14 +46,16 @@ def searches(draw):
     )
     far = draw(st.sampled_from([0, 1e3, 1e6])) * generator.integers(-1, 2, (n + k, 1))
     values = (generator.normal(size=(n + k, p)) + far + draw(st.sampled_from([0, 1e5]))) * unit
+    values[:n] *= generator.random((n, p)) < draw(st.sampled_from([0.2, 1, 1]))
     chosen = np.flatnonzero(generator.random(n) < draw(st.sampled_from([0.2, 0.95, 1])))
     return LAYOUTS[draw(st.sampled_from(list(LAYOUTS)))](values[:n].astype(dtype)), values[n:], chosen
 
 
+@pytest.mark.parametrize("kind", KINDS)
 @given(searches())
-def test_the_nearest_target_is_exact_and_its_margin_is_a_lower_bound(search):
+def test_the_nearest_target_is_exact_and_its_margin_is_a_lower_bound(kind, search):
     X, points, chosen = search
-    labels, margins, _ = nearest(X, points, chosen)
+    labels, margins, _ = nearest(X, points, chosen, kind=kind)
     distances = np.sqrt(naive.squared_distances(X[chosen], points))
     assert (distances[range(len(chosen)), labels] <= distances.min(axis=1) * (1 + 1e-14)).all()
     if len(points) > 1:
@@ -50,12 +63,13 @@ def test_the_nearest_target_is_exact_and_its_margin_is_a_lower_bound(search):
         assert (margins <= distances[:, 1] - distances[:, 0]).all()
 
 
+@pytest.mark.parametrize("kind", KINDS)
 @given(searches())
-def test_distances_have_ten_digits(search):
+def test_distances_have_ten_digits(kind, search):
     X, points, chosen = search
     points = np.vstack([points, X[:2]])
-    targets, out = as_targets(points, np.float64), np.empty((len(chosen), len(points)))
-    fill_distances(as_rows(X), chosen, targets, new_tile(targets), out)
+    (rows, targets), out = prepared(X, points, np.float64, kind), np.empty((len(chosen), len(points)))
+    fill_distances(rows, chosen, targets, new_tile(targets), out)
     np.testing.assert_allclose(out, np.sqrt(naive.squared_distances(X[chosen], points)), rtol=1e-10)
 
 

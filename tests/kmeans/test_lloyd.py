@@ -1,4 +1,5 @@
 import tracemalloc
+from unittest import mock
 
 import naive
 import numpy as np
@@ -11,6 +12,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.exceptions import ConvergenceWarning
 
 from covey import InputError, KMeans
+from covey.kmeans import membership
 
 INITS = ["k-means++", "random", "random-partition"]
 may_not_converge = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -87,6 +89,43 @@ def test_many_blocks_and_steps_agree_with_scikit_learn(tol):
     assert_allclose(ours.cluster_centers_, theirs.cluster_centers_, atol=1e-10)
     assert_allclose(ours.transform(X), theirs.transform(X), atol=1e-8)
     assert ours.n_iter_ == theirs.n_iter_
+
+
+@may_not_converge
+@given(
+    st.integers(0, 2**32),
+    st.sampled_from([(1400, 24), (901, 37), (333, 99)]),
+    st.sampled_from([(0, 1), (1e9, 1), (0, 1e-99), (0, 1e99)]),
+    st.sampled_from(["noise", "groups", "ties", "strays"]),
+)
+def test_wide_rows_take_the_same_steps_with_a_bound_for_each_centre(seed, shape, place, kind):
+    generator, (n_columns, k) = np.random.default_rng(seed), shape
+    X = generator.normal(size=(201, 3)) @ generator.normal(size=(3, n_columns))
+    X = {
+        "noise": generator.normal(size=X.shape),
+        "groups": X + 9 * generator.normal(size=(9, n_columns))[np.arange(201) % 9],
+        "ties": generator.integers(0, 2, X.shape) * (np.arange(n_columns) % 32 == 0) + np.eye(201, n_columns),
+        "strays": X * np.where(generator.random((201, 1)) < 0.02, 1e30, 1),
+    }[kind]
+    X = np.array(X * place[1] + place[0], order="CF"[seed % 2])
+    start = X[generator.integers(201, size=k)]
+    model = KMeans(k, init=start, tol=0, max_iter=15).fit(X)
+    with mock.patch.object(membership, "_MANY_CELLS", np.inf):
+        assert_array_equal(model.labels_, KMeans(k, init=start, tol=0, max_iter=15).fit_predict(X))
+    distances = naive.squared_distances(X, model.cluster_centers_)
+    assert_allclose(distances[range(201), model.labels_], distances.min(axis=1), rtol=1e-13)
+    assert_array_equal(model.labels_, model.predict(X))
+
+
+@may_not_converge
+@pytest.mark.parametrize("k", [7, 110])
+def test_many_blocks_of_wide_rows_agree_with_scikit_learn(k):
+    generator = np.random.default_rng(0)
+    X = generator.normal(size=(5001, 6)) @ generator.normal(size=(6, 301)) + generator.normal(size=(5001, 301))
+    ours, theirs = (kind(k, init=X[:k], tol=0, max_iter=25).fit(X) for kind in (KMeans, sklearn.cluster.KMeans))
+    assert_array_equal(ours.labels_, theirs.labels_)
+    numbered = KMeans(k, n_init=2).fit(X)
+    assert_array_equal(numbered.labels_, numbered.predict(X))
 
 
 def test_empty_clusters_are_refilled_as_in_scikit_learn():

@@ -41,10 +41,13 @@ def test_ties_and_a_column_far_from_zero_do_not_let_the_order_in(init):
         assert_array_equal(first.cluster_centers_, second.cluster_centers_)
 
 
-def test_a_weight_is_a_repeated_row():
+@pytest.mark.parametrize("n_init", [1, "auto"])
+@pytest.mark.parametrize("n_rows", [500, 40_000])
+def test_a_weight_is_a_repeated_row(n_rows, n_init):
     generator = np.random.default_rng(0)
-    X, weights = generator.normal(size=(500, 3)), generator.integers(0, 5, 500)
-    weighted, repeated = KMeans(9).fit(X, sample_weight=weights), KMeans(9).fit(np.repeat(X, weights, axis=0))
+    X, weights = generator.normal(size=(n_rows, 3)), generator.integers(0, 5, n_rows)
+    weighted = KMeans(9, n_init=n_init).fit(X, sample_weight=weights)
+    repeated = KMeans(9, n_init=n_init).fit(np.repeat(X, weights, axis=0))
     assert_allclose(weighted.cluster_centers_, repeated.cluster_centers_, rtol=1e-12)
     assert_array_equal(weighted.cluster_sizes_, repeated.cluster_sizes_)
 

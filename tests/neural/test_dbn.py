@@ -100,7 +100,7 @@ def test_an_ordinary_table_with_names(sizes):
     net = DeepBeliefNet(sizes).fit(rows, labels)
     assert net.score(new_rows, new_labels) > 0.93
     for label in net.classes_:
-        imagined, real = net.generate(label, 200), rows[labels == label].to_numpy()
+        imagined, real = net.generate(label, 500), rows[labels == label].to_numpy()
         assert np.abs((imagined.mean(axis=0) - real.mean(axis=0)) / net.scale_).max() < 0.6
         assert 0.7 < np.median(imagined.std(axis=0) / real.std(axis=0)) < 1.4
         assert (imagined >= rows.min().to_numpy()).all()

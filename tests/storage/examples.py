@@ -62,6 +62,7 @@ EXAMPLES = {
     "mca": lambda: (MCA().fit(LEVELS), LEVELS),
     "famd": lambda: (FAMD(3).fit(MIXED), MIXED),
     "kmeans": lambda: (KMeans(3, init=ROWS[:3]).fit(FRAME), FRAME),
+    "kmeans_cosine": lambda: (KMeans(3, init=ROWS[:3], metric="cosine").fit(csr_array(ROWS)), csr_array(ROWS)),
     "online_kmeans": lambda: (OnlineKMeans(3, batch_size=4).fit(FRAME), FRAME),
     "tree": lambda: (Tree(covey.linkage(ROWS, "centroid"), names=FRAME.index), None),
     "agglomerative": lambda: (AgglomerativeClustering(3).fit(FRAME, sample_weight=WEIGHTS), FRAME),

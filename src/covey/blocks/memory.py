@@ -71,6 +71,10 @@ class MemoryBlocks(Blocks):
         """Stored cells in a row."""
         return self.n_columns
 
+    @property
+    def is_weighted(self) -> bool:
+        return self._given_weights is not None
+
     @cached_property
     def weights(self) -> Array:
         return np.broadcast_to(1.0, self.n_rows) if self._given_weights is None else self._given_weights

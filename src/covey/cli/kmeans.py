@@ -31,8 +31,9 @@ def kmeans(
     weights: options.Weights = None,
     drop_missing: options.DropMissing = False,
     init: Annotated[Literal["k-means++", "random", "random-partition"], Option(help="How to start.")] = "k-means++",
+    metric: Annotated[Literal["euclidean", "cosine"], Option(help="Cosine compares only directions.")] = "euclidean",
     starts: Annotated[
-        int | None, Option(min=1, metavar="N", help="Keep the best of N starts. Default: 10 to 1000, by table size.")
+        int | None, Option(min=1, metavar="N", help="Keep the best of N plain starts, in place of the search.")
     ] = None,
     start: Annotated[
         str | None, Option(metavar="COLUMN", help="Start from the clusters that this column gives the rows.")
@@ -56,14 +57,15 @@ def kmeans(
         {"--start": start, "--start-row": start_row, "--starts": starts},
         {"--steps": steps, "--starts": starts != 1 and starts},
         {"--steps": steps, "--json": json},
+        {"--steps": steps, "--metric cosine": metric == "cosine"},
     )
     with showing_progress():
         import covey
         from covey.blocks import MemoryBlocks
-        from covey.cli.kmeans_start import one_start
+        from covey.cli.kmeans_start import directions, one_start
         from covey.cli.output import check_outputs, print_json, print_summary
         from covey.decomposition.standardising import standardise
-        from covey.kmeans.seeding import affordable_starts
+        from covey.kmeans.seeding import affordable_starts, partition_means
         from covey.report.kmeans_steps import lloyd_steps
         from covey.tables.selection import select_numbers
         from covey.tables.writing import write_csv
@@ -80,17 +82,23 @@ def kmeans(
         with progress.stage("Clustering"):
             rows = chosen.cells.to_numpy(order="c")
             rows, mean, deviations = standardise(rows, chosen.weights) if scale else (rows, 0.0, 1.0)
-            starts = starts or affordable_starts(rows.shape, clusters)
-            model = covey.KMeans(clusters, init=init, n_init=starts, max_iter=max_iter, tol=0, random_state=seed)
+            n_init = starts or ("auto" if init == "k-means++" else affordable_starts(rows.shape, clusters))
+            model = covey.KMeans(
+                clusters, init=init, n_init=n_init, metric=metric, max_iter=max_iter, tol=0, random_state=seed
+            )
+            points = directions(rows, chosen) if metric == "cosine" else rows
             if steps or start is not None or start_row:
-                blocks = MemoryBlocks(rows, chosen.weights, names=chosen.cells.columns)
+                blocks = MemoryBlocks(points, chosen.weights, names=chosen.cells.columns)
                 first_centres, first_labels = one_start(blocks, chosen, model, start, start_row)
                 model.set_params(init=first_centres)
-            summary = model.fit(rows, sample_weight=chosen.weights).summary()
+            summary = model.fit(points, sample_weight=chosen.weights).summary()
         if output:
             write_csv(chosen.table_with({"cluster": model.labels_}), output)
 
-    centres = model.cluster_centers_ * deviations + mean
+    centres = model.cluster_centers_
+    if metric == "cosine":
+        centres = partition_means(MemoryBlocks(rows, chosen.weights), model.labels_, clusters)
+    centres = centres * deviations + mean
     if json:
         labels = chosen.spread(model.labels_).to_list()
         print_json(chosen, summary, model, _ATTRIBUTES, original_centers=centres, labels=labels)
@@ -99,6 +107,7 @@ def kmeans(
         print("\n".join(lloyd_steps(blocks, first_centres, first_labels, max_iter, chosen.row_labels())))
     named = dataclasses.replace(summary["centres"], rows=chosen.cells.columns)
     summary.tables["centres"] = dataclasses.replace(named, values=centres.T)
-    if scale:
-        summary.tables["scaled"] = dataclasses.replace(named, title="Centres in standard deviations")
+    if scale or metric == "cosine":
+        title = "Directions" if metric == "cosine" else "Centres in standard deviations"
+        summary.tables["scaled"] = dataclasses.replace(named, title=title)
     print_summary(chosen, summary)

@@ -1,10 +1,11 @@
-"""The one start of `covey kmeans` when the user gives it, or wants to see its steps."""
+"""What `covey kmeans` starts from, with errors in the table's own terms."""
 
 import numpy as np
 
 from covey.blocks import MemoryBlocks
+from covey.blocks.sphere import unit_rows
 from covey.compute.rows import Array
-from covey.errors import InputError
+from covey.errors import FileRowsError, InputError, RowsError
 from covey.estimator import as_generator
 from covey.kmeans import KMeans
 from covey.kmeans.lloyd import too_few_rows
@@ -13,10 +14,17 @@ from covey.tables.selection import Selection
 from covey.text import counted
 
 
+def directions(rows: Array, chosen: Selection) -> Array:
+    try:
+        return unit_rows(rows, None)
+    except RowsError as error:
+        raise FileRowsError(error.problem, chosen.rows[error.rows].tolist()) from None
+
+
 def one_start(
     blocks: MemoryBlocks, chosen: Selection, model: KMeans, column: str | None, rows: list[int] | None
 ) -> tuple[Array, Array | None]:
-    """The first centres, and the labels whose means they are, if they come from labels."""
+    """When the user gives it or wants to see its steps: the centres, and any labels whose means they are."""
     n_clusters = model.n_clusters
     if n_clusters > blocks.n_counted:
         raise too_few_rows(n_clusters, blocks.n_counted, "row")

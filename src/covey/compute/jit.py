@@ -41,7 +41,7 @@ def shared(function: Function) -> Function:
 
 
 def by_type(function: Function) -> Any:
-    """A piece of a kernel that has other versions: `@piece.register(T)` marks the one for a first argument of type T."""
+    """A piece of a kernel with other versions: `@piece.register(T)` marks the one for a first argument of type T."""
     versions: dict[type, Callable[..., Any]] = {}
 
     @functools.wraps(function)

@@ -1,11 +1,12 @@
 """The exact nearest target of each row: screened on the tile, with near ties settled by direct differences."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
 
 from covey.compute.jit import inline, kernel
-from covey.compute.registers import LANES
+from covey.compute.registers import GROUP, LANES
 from covey.compute.rows import Array, Rows
 from covey.compute.targets import Targets, distance_to, lower, upper
 from covey.compute.tile import Tile, measure
@@ -35,21 +36,27 @@ def find_nearest(rows: Rows, chosen: Array, targets: Targets, tile: Tile, labels
     return n_unsettled
 
 
-@inline
-def rank(tile: Tile, targets: Targets, n_picks: int) -> None:
-    """Put the line of each lane's apparent winner, and its certain lead, in `tile.results`."""
-    best = second = full(tile.distances, np.inf, LANES)
-    winner = number = full(tile.distances, 0, LANES)
-    for line in range(n_picks):
-        distance = load(tile.distances, line * LANES, LANES)
-        loser = where_less(distance, best, best, distance)
-        second = where_less(loser, second, loser, second)
-        winner = where_less(distance, best, number, winner)
-        best = where_less(distance, best, distance, best)
-        number += 1
-    floors = load(tile.floors, 0, LANES)
-    store(tile.results, 0, winner)
-    store(tile.results, LANES, sqrt(lower(second, floors, targets)) - sqrt(upper(best, floors, targets)))
+def _ranking(n_lanes: int) -> Callable[[Tile, Targets, int], None]:
+    @inline
+    def rank(tile: Tile, targets: Targets, n_picks: int) -> None:
+        """Put the line of each lane's apparent winner, and its certain lead, in `tile.results`."""
+        best = second = full(tile.distances, np.inf, n_lanes)
+        winner = number = full(tile.distances, 0, n_lanes)
+        for line in range(n_picks):
+            distance = load(tile.distances, line * LANES, n_lanes)
+            loser = where_less(distance, best, best, distance)
+            second = where_less(loser, second, loser, second)
+            winner = where_less(distance, best, number, winner)
+            best = where_less(distance, best, distance, best)
+            number += 1
+        floors = load(tile.floors, 0, n_lanes)
+        store(tile.results, 0, winner)
+        store(tile.results, LANES, sqrt(lower(second, floors, targets)) - sqrt(upper(best, floors, targets)))
+
+    return rank
+
+
+rank, rank_group = _ranking(LANES), _ranking(GROUP)
 
 
 @inline

@@ -6,7 +6,7 @@ purpose, a caller falls back on `distance_to`.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -60,6 +60,8 @@ def as_targets(points: Array, precision: DTypeLike, origin: Array | None = None,
         return _placed(Targets, points, origin, factors, len(factors), n_columns)
     factors = aligned(n_points * padded(n_columns), dtype).reshape(n_points, -1)
     factors[:, n_columns:] = 0
+    origin, given = aligned(n_columns, origin.dtype), origin
+    origin[:] = given
     # Each lane adds up its own share of the columns.
     n_terms = padded(n_columns) * dtype.itemsize // SHAPE.register_bytes + 6
     return _placed(WideTargets, points, origin, factors, n_points + PICKED, n_terms)
@@ -78,7 +80,7 @@ def padded(count: int) -> int:
     return -(-count // LANES) * LANES
 
 
-def _precision(wanted: DTypeLike, n_terms: int) -> np.dtype[np.floating]:
+def _precision(wanted: DTypeLike, n_terms: int) -> np.dtype[Any]:
     return np.dtype(wanted if n_terms <= _MOST_FLOAT32_TERMS else np.float64)
 
 

@@ -260,10 +260,8 @@ def store_short(_: Any, array: Any, index: Any, vector: Any) -> Any:
     """Write the upper halves of float32 values to a uint16 array: they keep their range, and round towards 0."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        bits, address = (
-            ir.VectorType(_INT32, vector.lanes),
-            emit_address(context, builder, array, *args[:2], vector.lanes),
-        )
+        bits = ir.VectorType(_INT32, vector.lanes)
+        address = emit_address(context, builder, array, args[0], args[1], vector.lanes)
         halves = builder.lshr(builder.bitcast(args[2], bits), bits(16))
         builder.store(builder.trunc(halves, ir.VectorType(ir.IntType(16), vector.lanes)), address, align=1)
 

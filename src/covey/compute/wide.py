@@ -25,7 +25,10 @@ def take_row(tile: "Tile", targets: Targets, rows: Rows, lane: int) -> None:
     """Put a row's tile coordinates in its line of `tile.columns`, and its squared length in `tile.square`."""
     line, row, scale = lane % GROUP * targets.factors.shape[1], tile.rows[lane], targets.scale[0]
     whole, norms = rows.n_columns // LANES * LANES, full(tile.columns, 0, LANES)
+    # The last of the next rows is fetched here, a share with each row, and the others in `measure_group`.
+    upcoming = tile.rows[lane // GROUP * GROUP + 2 * GROUP - 1] * rows.row_step + lane % GROUP * whole // GROUP
     for column in range(0, whole, LANES):
+        prefetch(rows.values, upcoming + column // GROUP)
         store(tile.columns, line + column, _from_origin(rows, row, column, targets) * scale)
         values = load(tile.columns, line + column, LANES)
         norms += values * values

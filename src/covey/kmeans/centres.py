@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import ClusterMixin
-from sklearn.utils.validation import check_is_fitted
 
 from covey.blocks import Blocks, StreamedBlocks
 from covey.blocks.lazy import row_by_row, without_streams
@@ -32,18 +31,20 @@ class CentreModel(ClusterMixin, Transformer):
     @row_by_row
     def transform(self, X: Any) -> Any:
         """The distance from each row to each centre."""
-        return centre_distances(self._new_blocks(X), self.cluster_centers_)
+        distances = centre_distances(blocks := self._new_blocks(X), self.cluster_centers_)
+        if blocks.on_sphere:
+            distances *= distances
+            distances /= 2
+        return distances
 
     def fit_predict(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:
         """Fit, and return `labels_`."""
         return self.fit(X, sample_weight=sample_weight).labels_
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        """Minus the sum of squared distances from the rows to their nearest centres."""
-        check_is_fitted(self)
-        blocks, centres = blocks_of(X, sample_weight, self._n_features_out, self.n_jobs), self.cluster_centers_
-        self._check_columns(X, blocks, reset=False)
-        return -float(sums_of_squares(blocks, blocks.aim_at(centres), Nearest(blocks.aim_at(centres))).sum())
+        """Minus the inertia of the rows about their nearest centres."""
+        centres = (blocks := self._new_blocks(X, sample_weight)).aim_at(self.cluster_centers_)
+        return -float(sums_of_squares(blocks, centres, Nearest(centres)).sum()) / (2 if blocks.on_sphere else 1)
 
     def __getstate__(self) -> dict[str, Any]:
         return without_streams(super().__getstate__())
@@ -55,10 +56,13 @@ class CentreModel(ClusterMixin, Transformer):
     def _n_features_out(self) -> int:
         return len(self.cluster_centers_)
 
+    def _blocks(self, X: Any, sample_weight: Any = None, *, width: int | None = None) -> Any:
+        return blocks_of(X, sample_weight, width or 1, self.n_jobs)
+
     def _blocks_to_fit(self, X: Any, sample_weight: Any, n_clusters: int) -> Blocks:
         if not (isinstance(self.tol, Real) and self.tol >= 0):
             raise InputError(f"tol must be a number, 0 or more, not {self.tol!r}.")
-        blocks = blocks_of(X, sample_weight, n_clusters, self.n_jobs)
+        blocks = self._blocks(X, sample_weight, width=n_clusters)
         if n_clusters > blocks.n_counted:
             raise too_few_rows(n_clusters, blocks.n_counted, "row" if sample_weight is None else "weighted row")
         return blocks
@@ -84,3 +88,5 @@ def in_column_order(init: Any, names: Sequence[str] | None) -> Any:
 def require_finite_centres(centres: Array, blocks: Blocks) -> None:
     if not (np.abs(centres) <= np.finfo(blocks.dtype).max).all():
         raise InputError("The centres in init have a missing or infinite value.")
+    if blocks.on_sphere and not centres.any(axis=1).all():
+        raise InputError("A centre in init is all 0, so no cosine is defined.")

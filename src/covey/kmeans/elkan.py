@@ -11,7 +11,7 @@ import numpy as np
 
 from covey.compute.jit import inline, kernel
 from covey.compute.lanes import first_lane, lanes_below
-from covey.compute.nearest import rank, settle
+from covey.compute.nearest import rank_group, settle
 from covey.compute.registers import GROUP, LANES
 from covey.compute.rows import Array, Rows
 from covey.compute.targets import Targets, lower, padded, upper
@@ -61,7 +61,7 @@ def reassign_wide(rows: Rows, targets: Targets, tile: Tile, waiting: Waiting, ga
         if n_waiting == GROUP or (n_waiting and row == rows.n_rows - 1):
             n_picks = _pick(waiting.doubts, len(targets.points), tile.picks)
             measure_group(tile, targets, rows, 0, n_picks)
-            rank(tile, targets, n_picks)
+            rank_group(tile, targets, n_picks)
             for lane in range(n_waiting):
                 line = int(tile.results[lane])
                 if not tile.results[LANES + lane] > 0:
@@ -80,7 +80,7 @@ def reassign_wide(rows: Rows, targets: Targets, tile: Tile, waiting: Waiting, ga
 def _is_in_doubt(rows: Rows, targets: Targets, tile: Tile, waiting: Waiting, gaps: Gaps, lane: int) -> bool:
     """Let the centres' moves wear down the row's bounds, and keep those if they still hold."""
     row, width = tile.rows[lane], len(gaps.moves)
-    label, reach, least = gaps.labels[row], np.float64(gaps.reach[row]), full(gaps.moves, _FAR, LANES)
+    label, reach, least = gaps.labels[row], gaps.reach[row] * 1.0, full(gaps.moves, _FAR, LANES)
     for first in range(0, width, LANES):
         floors = (load_short(gaps.gaps, row * width + first, LANES) + reach) * _DOWN - load(gaps.moves, first, LANES)
         store(waiting.floors, lane * width + first, floors)

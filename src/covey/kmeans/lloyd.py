@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -59,14 +59,14 @@ def best_of(
     blocks: Blocks, starts: Sequence[Callable[[], Array]], *, max_steps: int, tolerance: float, keep_order: bool
 ) -> Clustering:
     """Run Lloyd's algorithm from the centres that each start gives, and keep the lowest inertia."""
+    with progress.stage(f"start 1 of {len(starts)}"):
+        run = Run(blocks, starts[0]())
+        shift_limit = tolerance * run.mean_column_variance() if tolerance else 0.0
     inertias, winner = [], 0
     for number, start in enumerate(starts):
         with progress.stage(f"start {number + 1} of {len(starts)}"):
             if number:
                 run.restart(start())
-            else:
-                run = Run(blocks, start())
-                shift_limit = tolerance * run.mean_column_variance() if tolerance else 0.0
             run.iterate(max_steps, shift_limit)
         inertias.append(run.inertia())
         if not number or inertias[-1] < _CLEARLY_LOWER * inertias[winner]:
@@ -89,6 +89,8 @@ def trace(blocks: Blocks, centres: Array, max_steps: int) -> list[Pass]:
 
 class Run:
     """The state of one start. After `iterate`, every row has its nearest centre and no cluster is empty."""
+
+    _within: Array | None
 
     def __init__(self, blocks: Blocks, centres: Array, passes: list[Pass] | None = None) -> None:
         self._blocks, self._passes, self._members = blocks, passes, membership_for(blocks, centres)
@@ -133,7 +135,7 @@ class Run:
     def centres(self) -> Array:
         return self._points.astype(self._blocks.dtype)
 
-    def labels(self) -> Array | None:
+    def labels(self) -> Any:
         """A stream's are not kept."""
         return None if callable(labels := self._members.labels) else labels
 
@@ -181,7 +183,7 @@ class Run:
     def _noting(self, assigning: Callable[..., Outcome], *arguments: float) -> Outcome:
         """Call what gives the rows their nearest centres."""
         before = None if self._passes is None else np.array(self.labels())
-        self._within: Array | None = None
+        self._within = None
         outcome = assigning(*arguments)
         if self._passes is not None and before is not None:
             self._passes.append(Pass(self.centres(), before, np.array(self.labels())))

@@ -28,7 +28,7 @@ from covey.kmeans.totals import (
     totals_of,
 )
 
-_WIDE_ENOUGH, _MANY_CENTRES = 96, 24  # for a bound per centre to pay
+_MANY_COLUMNS, _MANY_CENTRES, _MANY_CELLS = 128, 16, 2**15  # of the centres, for a bound per centre to pay
 _MOST_STEPS_AT_ONCE = 200  # more would keep Ctrl-C waiting
 
 
@@ -131,8 +131,9 @@ class _Remembered(Membership):
             return lambda: add_totals(self.totals, changes)
 
         self.blocks.in_order(summarise)  # type: ignore[attr-defined]
+        any_moved = self.totals.n_added > n_added  # totals that are made anew forget it
         self._keep_sound(is_sound(self.totals))
-        return self.totals.n_added > n_added
+        return any_moved
 
     def move(self, far: FarRows, clusters: Array) -> None:
         self.labels[far.rows] = clusters
@@ -295,14 +296,9 @@ def membership_for(blocks: Blocks, centres: Array) -> Membership:
     """The bookkeeping that suits the table. All give the same labels."""
     if not isinstance(blocks, MemoryBlocks):
         return _Recomputed(blocks, blocks.aim_at(centres))
-    n_clusters = len(centres)
-    # The bounds may take half as much memory as the table.
-    bounds_fit = 4 * n_clusters <= blocks.n_columns * blocks.dtype.itemsize
-    if (
-        isinstance(blocks.rows, Rows)
-        and blocks.n_columns >= _WIDE_ENOUGH
-        and n_clusters >= _MANY_CENTRES
-        and bounds_fit
-    ):
+    n_clusters, n_columns = centres.shape
+    bounds_pay = n_columns >= _MANY_COLUMNS and n_clusters >= _MANY_CENTRES and centres.size >= _MANY_CELLS
+    bounds_fit = 4 * n_clusters <= n_columns * blocks.dtype.itemsize  # in half as much memory as the table
+    if isinstance(blocks.rows, Rows) and bounds_pay and bounds_fit:
         return _BoundPerCentre(blocks, blocks.aim_at(centres, few_at_once=True))
     return (_OneBlock if len(blocks) == 1 else _OneBound)(blocks, blocks.aim_at(centres))

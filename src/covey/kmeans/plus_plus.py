@@ -78,7 +78,8 @@ class ManyBlocks:
     """Passes on the pool."""
 
     def __init__(self, blocks: MemoryBlocks, masses: Masses, candidates: Targets) -> None:
-        self._blocks, self._parts = blocks, {}
+        self._blocks = blocks
+        self._parts: dict[int, OneBlock] = {}
         blocks.map(lambda block: self._parts.update({block.span.start: OneBlock.of(block, masses, candidates)}))
 
     def weigh(self, candidates: Targets, gains: Array) -> None:

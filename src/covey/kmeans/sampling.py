@@ -31,17 +31,33 @@ def weighted_sample(blocks: Blocks, n_clusters: int, generator: np.random.Genera
     rate = min(1.0, size / 4 / blocks.n_counted)
     with progress.stage("sampling"):
         pilot = _drawn(blocks, seed, n_clusters, lambda block: rate)
-        nearest = Nearest(blocks.aim_at(Seeder(pilot, n_clusters, generator).plus_plus(may_be_fewer=True)))
-        points, weight = nearest.targets, pilot.weights.sum()
-        cost = sums_of_squares(pilot, points, nearest).sum() or np.finfo(float).tiny
+        importance_in = importance_by(pilot, n_clusters, generator)
 
         def chances(block: Block) -> Array:
-            distances = own_distances(block, points, nearest(block))[0]
             with np.errstate(over="ignore", invalid="ignore"):
                 # At least `rate`, so that the first sample is part of the second.
-                return np.fmax(size / 2 * block.weights * (distances / cost + 1 / weight), rate).clip(max=1)
+                return np.fmax(size * block.weights * importance_in(block), rate).clip(max=1)
 
         return _drawn(blocks, seed, n_clusters, chances)
+
+
+def importance_by(pilot: MemoryBlocks, n_clusters: int, generator: np.random.Generator) -> Callable[[Block], Array]:
+    """A way to find the importance of each unit of weight, which adds up to about 1.
+
+    Half is its share of the error about seeds from `pilot`. The rest is its share of all weight, and of its seed's.
+    """
+    nearest = Nearest(pilot.aim_at(Seeder(pilot, n_clusters, generator).plus_plus(may_be_fewer=True)))
+    labels = np.concatenate(pilot.reduce(lambda block: [nearest(block)], operator.iadd))
+    sizes = np.bincount(labels, pilot.weights, len(nearest.targets.points))
+    by_seed = (1 / sizes.sum() + 1 / (len(sizes) * np.where(sizes, sizes, np.inf))) / 4
+    cost = sums_of_squares(pilot, nearest.targets, labels).sum() or np.finfo(float).tiny
+
+    def importance_in(block: Block) -> Array:
+        own = nearest(block)
+        with np.errstate(over="ignore"):
+            return own_distances(block, nearest.targets, own)[0] / (2 * cost) + by_seed[own]
+
+    return importance_in
 
 
 def _drawn(blocks: Blocks, seed: int, width: int, chances: Callable[[Block], Array | float]) -> MemoryBlocks:

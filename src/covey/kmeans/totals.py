@@ -5,7 +5,7 @@ taken away for any number of steps, and a centre is still the mean of its rows t
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -111,7 +111,7 @@ def _add(totals: Totals, line: int, column: int, value: float, weight: float) ->
 
 
 @inline
-def add_row(totals: Totals, cluster: int, rows: Rows, row: int, weight: float) -> None:
+def add_row(totals: Totals, cluster: Any, rows: Rows, row: Any, weight: float) -> None:
     """A negative weight takes the row away."""
     line = _line(totals, cluster)
     _add_cells(rows, row, weight, totals, line)

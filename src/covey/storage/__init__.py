@@ -33,7 +33,7 @@ from covey.text import printable
 
 __all__ = ["load", "save"]
 
-VERSION = 2
+VERSION = 3
 
 
 class _TooNewError(Exception):

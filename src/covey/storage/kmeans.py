@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
 
 import numpy as np
+from scipy.sparse import issparse
 
 from covey.compute.rows import Array
 from covey.kmeans.centres import CentreModel, in_column_order
@@ -26,7 +27,8 @@ class _SavedCentres(SavedEstimator):
     @classmethod
     def _parameters(cls, model: Any) -> dict[str, Any]:
         # A frame becomes an array, whose columns go by position.
-        return super()._parameters(model) | {"init": in_column_order(model.init, model._column_names())}
+        init = model.init.toarray() if issparse(model.init) else in_column_order(model.init, model._column_names())
+        return super()._parameters(model) | {"init": init}
 
     @classmethod
     def _state(cls, model: CentreModel) -> dict[str, Any]:

@@ -23,6 +23,13 @@ def _to_second(document: dict[str, Any], arrays: dict[str, Array]) -> None:
             fields["parameters"] |= {"n_micro_clusters": None} if kind == "agglomerative" else {}
 
 
+def _to_third(document: dict[str, Any], arrays: dict[str, Array]) -> None:
+    """K-means has a metric."""
+    for kind, fields in list(_models(document)):
+        if kind == "kmeans":
+            fields["parameters"] |= {"metric": "euclidean"}
+
+
 def _models(data: Any) -> Iterator[tuple[str, dict[str, Any]]]:
     """Every stored model, also inside another."""
     if isinstance(data, dict):
@@ -32,4 +39,5 @@ def _models(data: Any) -> Iterator[tuple[str, dict[str, Any]]]:
             yield from _models(value)
 
 
-STEPS: dict[int, Callable[[dict[str, Any], dict[str, Array]], None]] = {1: _to_second}  # by the version they start from
+# By the version that they start from.
+STEPS: dict[int, Callable[[dict[str, Any], dict[str, Array]], None]] = {1: _to_second, 2: _to_third}
