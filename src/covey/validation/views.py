@@ -9,6 +9,7 @@ import scipy.linalg
 
 from covey.compute.rows import Array
 from covey.decomposition import PCA
+from covey.decomposition.solvers import fix_signs
 from covey.validation.columns import comparable, steps
 from covey.validation.valleys import View
 
@@ -83,11 +84,9 @@ class Views:
         lengths = np.square(white).sum(axis=1)
         weights = np.minimum(lengths, np.quantile(lengths, 0.95))
         moments = (white.T * weights) @ white
-        return (
-            axes
-            @ scipy.linalg.eigh(moments, white.T @ white + len(white) * 1e-6 * np.eye(len(moments)))[1]
-            * len(white) ** 0.5
-        )
+        axes = axes @ scipy.linalg.eigh(moments, white.T @ white + len(white) * 1e-6 * np.eye(len(moments)))[1]
+        fix_signs(axes.T, 1e-12)  # LAPACK's differ from one CPU to another, and k-means would draw other starts
+        return axes * len(white) ** 0.5
 
     def _of_best(self, merits: Array, n_alone: int) -> Iterator[View]:
         """The best columns each alone, and a few together, away from any number of columns of noise."""
