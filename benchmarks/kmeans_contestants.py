@@ -44,9 +44,10 @@ def _faiss(values: Any, start: Any, **options: Any) -> Timed:
     import faiss
 
     single, start = values.astype(np.float32), start.astype(np.float32)  # faiss has no float64
+    options |= {"min_points_per_centroid": 1, "max_points_per_centroid": len(values)}  # all rows, and no warning
 
     def train() -> Any:
-        model = faiss.Kmeans(start.shape[1], len(start), niter=STEPS, max_points_per_centroid=len(values), **options)
+        model = faiss.Kmeans(start.shape[1], len(start), niter=STEPS, **options)
         model.train(single, init_centroids=start)
         return model.centroids
 

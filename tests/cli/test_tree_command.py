@@ -180,3 +180,12 @@ def test_refusals(covey, line, message):
     Path("flat.csv").write_text("a,b,c\n1,2,4\n.1,.1,.1\n.7,.7,.7\n")
     Path("square.csv").write_text("a,b,c\n0,1,5\n1,0,4\n5,4,0\n")
     assert message in covey(line, 2)
+
+
+def test_kmeans_by_cosine_groups_directions_and_gives_means_in_the_tables_units(covey):
+    Path("mix.csv").write_text("a,b\n1,0\n90,3\n8,1\n0,2\n1,70\n")
+    result = json.loads(covey("kmeans mix.csv -k 2 --metric cosine --json"))
+    assert result["labels"] == [0, 0, 0, 1, 1]
+    assert_allclose(result["original_centers"], [[33, 4 / 3], [0.5, 36]])
+    assert_allclose(np.linalg.norm(result["cluster_centers"], axis=1), 1)
+    assert "Directions" in covey("kmeans mix.csv -k 2 --metric cosine")
