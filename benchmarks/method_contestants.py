@@ -9,7 +9,11 @@ import numpy as np
 from data import Table, Task, Timed, counts, in_form, levels_frame, matrix, target
 
 # What a peer calls a method, if not the same.
-_PEER_NAMES = {"row_cos2": "row_cosine_similarities"}
+_PEER_NAMES = {
+    "CA.transform": "row_coordinates",
+    "CA.row_cos2": "row_cosine_similarities",
+    "MCA.row_cos2": "row_cosine_similarities",
+}
 
 
 def _size(result: Any) -> float:
@@ -57,7 +61,7 @@ def _from_scikit_learn(name: str, k: int) -> Any:
 def _method(name: str, method: str, arguments: Callable[[Any, Any, Any], tuple[Any, ...]]) -> Task:
     def task(library: str, table: Table) -> Timed:
         model, X, y = fitted(name, library, table)
-        call = getattr(model, method if library == "covey" else _PEER_NAMES.get(method, method))
+        call = getattr(model, method if library == "covey" else _PEER_NAMES.get(f"{name}.{method}", method))
         given, has_luck = arguments(model, X, y), name in ("RBM", "Autoencoder", "DeepBeliefNet")
         return lambda: call(*given), lambda result: math.nan if has_luck else _size(result)
 
@@ -130,7 +134,8 @@ _OTHERS: dict[str, Callable[[Any, Any, Any], tuple[Any, ...]]] = {
     **{f"{name}.{method}": lambda _, X, y: (X,) for name, methods in _ON_ROWS.items() for method in methods.split()},
     **dict.fromkeys(["PCA.inverse_transform", "Autoencoder.inverse_transform"], lambda m, X, y: (m.transform(X),)),
     **dict.fromkeys(["PCA.summary", "PCA.varimax", "PCA.parallel_analysis", "RBM.log_partition"], lambda *_: ()),
-    **dict.fromkeys(["RBM.generate", "DeepBeliefNet.generate"], lambda *_: (100,)),
+    "RBM.generate": lambda *_: (100,),
+    "DeepBeliefNet.generate": lambda *_: (0, 100),
     "PCA.supplementary": lambda _, X, y: (X, X[:, :2]),
     "PCR.score": lambda _, X, y: (X, y),
     "AgglomerativeClustering.recut": lambda *_: (9,),

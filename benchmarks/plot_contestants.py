@@ -10,27 +10,33 @@ import numpy as np
 from data import Table, Task, Timed, matrix
 from method_contestants import fitted
 
+_MODELS = {
+    "biplot": "PCA",
+    "scree": "PCA",
+    "category_map": "MCA",
+    "cluster_profiles": "KMeans",
+    "code_space": "Autoencoder",
+    "reconstructions": "Autoencoder",
+    "loss_curves": "Autoencoder",
+    "filters": "RBM",
+    "imagined": "RBM",
+}
+
 
 def _arguments(name: str, table: Table) -> tuple[Any, ...]:
     import covey
 
     X = matrix(table)
-    model = {"biplot": "PCA", "scree": "PCA", "category_map": "MCA", "cluster_profiles": "KMeans"}.get(name)
-    model = model or {"code_space": "Autoencoder", "reconstructions": "Autoencoder", "loss_curves": "Autoencoder"}.get(
-        name
-    )
-    model = model or {"filters": "RBM", "imagined": "RBM"}.get(name)
-    if model:
-        return fitted(model, "covey", table)[
-            : 1 + (name in ("biplot", "category_map", "code_space", "reconstructions"))
-        ]
+    if name in _MODELS:
+        model, rows, _ = fitted(_MODELS[name], "covey", table)
+        return (model, rows) if name in ("biplot", "category_map", "code_space", "reconstructions") else (model,)
     labels = X[:, :3].argmax(axis=1)
     return {
         "dendrogram": lambda: (covey.linkage(X, "ward"),),
         "clustered_heatmap": lambda: (covey.linkage(X, "ward"), X),
         "correlation_map": lambda: (X,),
         "silhouettes": lambda: (np.tanh(X[:, 4]), labels),
-        "separation": lambda: (X[:, :2], labels),
+        "separation": lambda: (X[:, 0], labels % 2),
         "cv_curve": lambda: (covey.PCR().fit(X[:, 1:], X[:, 0]),),
         "choice_of_k": lambda: (covey.choose_k(X),),
         "gap_curve": lambda: (covey.gap_statistic(X, n_references=5),),

@@ -31,6 +31,8 @@ print(SHAPE.name, digest.hexdigest())
 @pytest.mark.parametrize(
     ("name", "cpu", "features", "preamble"),
     [
+        # AVX-512's tile shape in narrower registers, so that any x86 can run it.
+        ("AVX-512", "x86-64-v2", "", "import covey.compute.cpu as cpu; cpu.SHAPE = cpu.tile_shape('', '+avx512f')"),
         ("AVX2", "haswell", "+avx2,+fma", ""),
         ("generic", "generic", "", ""),
         # NEON's tile shape, on the plainest x86 that has registers of its size.
@@ -38,8 +40,8 @@ print(SHAPE.name, digest.hexdigest())
     ],
 )
 def test_each_tile_gives_the_answer_of_this_cpu(python, name, cpu, features, preamble):
-    if name == "AVX2" and SHAPE.name == "generic":
-        pytest.skip("this CPU cannot run AVX2")
+    if name == SHAPE.name or (name, SHAPE.name) == ("AVX2", "generic"):
+        pytest.skip(f"this CPU has the {SHAPE.name} tile")
     expected = python(WORK).split()[1]
     assert python(preamble + WORK, NUMBA_CPU_NAME=cpu, NUMBA_CPU_FEATURES=features).split() == [name, expected]
 

@@ -33,3 +33,11 @@ def test_far_from_zero():
 def test_bad_labels(labels, cause):
     with pytest.raises(InputError, match=cause):
         silhouette_samples(np.eye(3), labels)
+
+
+@pytest.mark.parametrize("sizes", [[256, 256, 1], [255, 2, 700, 67], [1] * 300 + [3] * 100, [2500, 1700]])
+def test_clusters_may_end_anywhere_among_the_parts(sizes):
+    generator = np.random.default_rng(0)
+    labels = generator.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    X = generator.normal(size=(len(labels), 3))
+    assert_allclose(silhouette_samples(X, labels), sklearn.metrics.silhouette_samples(X, labels), atol=1e-10)

@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 from numba import config, njit, types
 from numba.core.caching import FunctionCache, IndexDataCacheFile
+from numba.core.runtime import rtsys
 from numba.extending import overload, overload_method, register_jitable
 
 from covey import progress
@@ -90,9 +91,11 @@ class _KernelCache(FunctionCache):
         return IndexDataCacheFile(self.cache_path, name, _source_digest())
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba's own first imports all that compiling needs. Compiled code needs only its runtime."""
         self._cache_file = self._file_for(sig, target_context.codegen())
+        rtsys.initialize(target_context)
         try:
-            compiled = super().load_overload(sig, target_context)
+            compiled = self._load_overload(sig, target_context)
         except OSError:
             compiled = None
         if compiled is None:

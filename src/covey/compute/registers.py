@@ -18,8 +18,9 @@ PICKED = SHAPE.accumulators // GROUP  # and the targets that they meet at a time
 
 
 def panel_width(itemsize: int) -> int:
-    """How many vectors of running sums fit in the registers."""
-    return SHAPE.accumulators * SHAPE.register_bytes // (LANES * itemsize)
+    """How many vectors of running sums fit in the registers, beside a vector of values and a factor."""
+    size = LANES * itemsize // SHAPE.register_bytes
+    return min(SHAPE.accumulators, SHAPE.registers - size - 1) // size
 
 
 @intrinsic(prefer_literal=True)
@@ -32,6 +33,17 @@ def zero_panel(_: Any, like: Any, divisor: Any) -> Any:
         return context.get_value_type(panel)(None)
 
     return panel(like, divisor), emit
+
+
+@intrinsic(prefer_literal=True)
+def repeated(_: Any, vector: Any, count: Any) -> Any:
+    """A panel of `count` copies."""
+    panel = types.UniTuple(vector, count.literal_value)
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.make_tuple(builder, panel, [args[0]] * panel.count)
+
+    return panel(vector, count), emit
 
 
 @intrinsic

@@ -13,13 +13,14 @@ from covey.decomposition.notes import loadings_table
 from covey.decomposition.standardising import ratio
 from covey.errors import InputError
 from covey.summary import Summary
-from covey.tables.categories import Categories, Numbers, level_name, read_columns
 from covey.text import counted, distinct
 
 
 def place_columns(
     scores: Array, weights: Array, table: Any, stretch: Array, dimensions: Sequence[str], n_threads: int
 ) -> Summary:
+    from covey.tables.categories import Categories, Numbers, level_name, read_columns  # spares PCA loading Polars
+
     columns = read_columns(as_table(table), n_threads)
     require_same_rows(len(columns[0][1]), len(scores))
     tables = {}

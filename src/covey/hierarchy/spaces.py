@@ -2,17 +2,18 @@
 
 import numpy as np
 
+from covey.compute.registers import LANES
 from covey.compute.rows import Array
 from covey.hierarchy.boxes import FAN, Boxes, new_boxes
 from covey.hierarchy.forest import Forest, new_forest
 from covey.hierarchy.kd_order import kd_order
-from covey.hierarchy.linkages import Linkage
+from covey.hierarchy.linkages import SINGLE, Linkage
 from covey.hierarchy.merging import search_afresh
 from covey.hierarchy.points import as_points
 from covey.hierarchy.screen import Screen, new_screen
 
 _FEW_COLUMNS = 4
-_ROWS_PER_BOX = 800  # opening a box takes as long as screening that many
+_ROWS_PER_BOX = 22 * LANES  # opening a box takes as long as screening that many
 _TRIAL_SEARCHES = 32
 
 
@@ -26,7 +27,9 @@ def plant_in_space(
         order = kd_order(values, rows, FAN, n_threads)
         forest = new_forest(linkage, order, weights, with_members=with_members)
         boxes = new_boxes(as_points(values.take(order, axis=0)), forest)
-        if n_columns <= _FEW_COLUMNS or _boxes_opened(boxes, forest) * _ROWS_PER_BOX < len(rows):
+        # A spanning tree's later rounds skip whole boxes, and cost the screen as much as the first.
+        rows_per_box = _ROWS_PER_BOX / (3 if linkage.formula == SINGLE else 1)
+        if n_columns <= _FEW_COLUMNS or _boxes_opened(boxes, forest) * rows_per_box < len(rows):
             return boxes, forest
         del boxes
     # In sorted rows, each would be the nearest so far, and be measured exactly.

@@ -298,7 +298,7 @@ def membership_for(blocks: Blocks, centres: Array) -> Membership:
         return _Recomputed(blocks, blocks.aim_at(centres))
     n_clusters, n_columns = centres.shape
     bounds_pay = n_columns >= _MANY_COLUMNS and n_clusters >= _MANY_CENTRES and centres.size >= _MANY_CELLS
-    bounds_fit = 4 * n_clusters <= n_columns * blocks.dtype.itemsize  # in half as much memory as the table
+    bounds_fit = 2 * n_clusters <= 0.75 * n_columns * blocks.dtype.itemsize  # in less memory than a copy would take
     if isinstance(blocks.rows, Rows) and bounds_pay and bounds_fit:
         return _BoundPerCentre(blocks, blocks.aim_at(centres, few_at_once=True))
     return (_OneBlock if len(blocks) == 1 else _OneBound)(blocks, blocks.aim_at(centres))

@@ -88,7 +88,8 @@ class Seeder:
 
     @cached_property
     def _stretch_weights(self) -> Array:
-        return np.bincount(self._for_plus_plus[3].stretches, self._blocks.weights)
+        weights = self._blocks.weights[self._order] if self._blocks.is_weighted else self._blocks.weights
+        return np.add.reduceat(weights, np.arange(0, len(weights), self._for_plus_plus[1].stretch_length))
 
 
 RULES: dict[str, Callable[[Seeder], Array]] = {

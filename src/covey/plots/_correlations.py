@@ -6,7 +6,7 @@ from scipy.spatial.distance import squareform
 
 from covey.compute.rows import Array
 
-_COLUMNS_AT_ONCE = 256
+_COLUMNS_AT_ONCE, _ROWS_AT_ONCE = 256, 8192
 _FEWEST_SHARED = 3  # Any two rows correlate perfectly.
 
 
@@ -36,8 +36,11 @@ def most_correlated(matrix: Array, count: int) -> Array:
 
 def pairwise_correlations(matrix: Array) -> Array:
     """Each over the rows that have both columns; NaN where those are too few, or one column does not vary in them."""
-    units, is_known = _as_units(matrix), np.isfinite(matrix).astype(float)
-    shared, sums, squares = is_known.T @ is_known, units.T @ is_known, (units**2).T @ is_known
+    units, totals = _as_units(matrix), np.zeros((3, matrix.shape[1], matrix.shape[1]))
+    for first in range(0, len(matrix), _ROWS_AT_ONCE):
+        some, is_known = units[first : first + _ROWS_AT_ONCE], np.isfinite(matrix[first : first + _ROWS_AT_ONCE]) * 1.0
+        totals += [is_known.T @ is_known, some.T @ is_known, (some**2).T @ is_known]
+    shared, sums, squares = totals
     means = sums / np.maximum(shared, 1)
     spreads = squares - sums * means
     is_sound = (shared >= min(_FEWEST_SHARED, len(matrix))) & (spreads > 1e-12 * squares)

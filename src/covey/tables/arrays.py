@@ -24,8 +24,8 @@ def as_matrix(table: Any) -> tuple[NDArray[Any], list[str] | None]:
         raise InputError("X holds dates or durations, not numbers; convert them first.")
     elif isinstance(table, np.ma.MaskedArray):
         table = np.where(table.mask, np.nan, table.data)
-    if type(table) is np.ndarray and table.ndim == 2 and table.size and table.dtype in _FLOATS:
-        return table, names
+    if type(table) is np.ndarray and table.ndim == 2 and table.size and table.dtype.kind in "biuf":
+        return table if table.dtype in _FLOATS else table.astype(np.float64), names
     if nw.dependencies.is_polars_lazyframe(table):
         raise InputError("X is a lazy frame; call its collect() first.")
     try:

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
-import clevercsv
 import polars as pl
 
 from covey.errors import InputError
@@ -45,8 +44,7 @@ class DelimitedFile:
         if declared := re.match(r'"?sep=([,;\t|])', start):
             self.separator = declared[1]
         else:
-            dialect = clevercsv.Sniffer().sniff(start, delimiters=[",", ";", "\t", "|"]) if start.strip() else None
-            self.separator = (dialect and dialect.delimiter) or ","
+            self.separator = _sniffed_separator(start)
         skip = int(bool(declared))
 
         with_notes = (block for block, _ in self.text.read(_START_BYTES))
@@ -104,3 +102,12 @@ class DelimitedFile:
         rows = [next(csv.reader([text], delimiter=self.separator, skipinitialspace=True)) for text in texts]
         notes = count_note_rows(self.first_rows, [["…"], *rows] if whole else rows)
         return block[: -sum(map(len, lines[-notes:]))] if notes else block
+
+
+def _sniffed_separator(start: str) -> str:
+    if not (start.strip() and set(start) & set(";\t|")):  # sniffing takes longer than reading a small file
+        return ","
+    import clevercsv
+
+    dialect = clevercsv.Sniffer().sniff(start, delimiters=[",", ";", "\t", "|"])
+    return (dialect and dialect.delimiter) or ","

@@ -82,7 +82,7 @@ class TextBlocks:
         piece = piece.removeprefix(codecs.BOM_UTF8)
         start = piece[:4096]
         is_markup = re.match(rb"(?i)\s*<(\?xml |!doctype html|html[ >]|table[ >])", start)  # Often named .xls.
-        if is_markup or sum(byte < 9 or 13 < byte < 27 for byte in start) > len(start) / 20:
+        if is_markup or len(re.findall(rb"[\x00-\x08\x0e-\x1a]", start)) > len(start) / 20:
             raise InputError(
                 f"{self._source.name} holds {'HTML or XML' if is_markup else 'binary data'}, not a table; "
                 "save the table as CSV in UTF-8, as .xlsx or as Parquet."

@@ -1,24 +1,25 @@
-"""Exact Euclidean silhouettes, in memory that is linear in the number of rows."""
+"""Exact Euclidean silhouettes. Each pair of rows is measured once, in memory that is linear in the number of rows."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from covey.blocks import Block, MemoryBlocks
+from covey import progress
+from covey.blocks.source import TOO_LARGE_TO_SQUARE
 from covey.compute.distances import measure_distances
 from covey.compute.jit import kernel
+from covey.compute.pool import run_in_order, thread_count
 from covey.compute.registers import LANES
-from covey.compute.rows import Array, Rows
+from covey.compute.rows import Array, Rows, as_rows
 from covey.compute.targets import Targets, as_targets
 from covey.compute.tile import Tile, new_tile
-from covey.compute.vector import load, store
+from covey.compute.vector import load, store, total
 from covey.errors import InputError
 from covey.text import counted
 from covey.validation.dispersion import finite_matrix
 
-_TARGETS_AT_ONCE = 1024
-_ROWS_AT_ONCE = 256
+_PART = 256  # rows
+_TARGET_CELLS = 2**14  # a part is longer if its cells are fewer, so that a call is worth making
 
 
 def silhouette_samples(X: Any, labels: Any, *, n_jobs: int | None = None) -> Array:
@@ -28,7 +29,10 @@ def silhouette_samples(X: Any, labels: Any, *, n_jobs: int | None = None) -> Arr
     """
     matrix = finite_matrix(X)
     clusters, sizes = _numbered(labels, len(matrix))
-    return _from_distance_sums(matrix, clusters, lambda sums, own: _widths(sums, own, sizes), n_jobs)
+    inside, outside = _distance_sums(matrix, clusters, sizes, n_jobs)
+    inside /= np.maximum(sizes[clusters] - 1, 1)
+    larger = np.maximum(inside, outside)
+    return np.divide(outside - inside, larger, out=np.zeros(len(matrix)), where=(sizes[clusters] > 1) & (larger > 0))
 
 
 def silhouette_score(X: Any, labels: Any, *, n_jobs: int | None = None) -> float:
@@ -38,33 +42,54 @@ def silhouette_score(X: Any, labels: Any, *, n_jobs: int | None = None) -> float
 
 def sum_of_distances(matrix: Array) -> float:
     """Over the pairs of rows."""
-    return float(_from_distance_sums(matrix, np.zeros(len(matrix), np.intp), lambda sums, _: sums[0], None).sum() / 2)
+    return float(_distance_sums(matrix, np.zeros(len(matrix), np.intp), np.array([len(matrix)]), None)[0].sum() / 2)
 
 
-def _from_distance_sums(
-    matrix: Array, clusters: Array, finish: Callable[[Array, Array], Array], n_jobs: int | None
-) -> Array:
-    """One number per row. `finish` gets some rows' summed distances to each cluster, and their own clusters."""
-    parts = [slice(first, first + _TARGETS_AT_ONCE) for first in range(0, len(matrix), _TARGETS_AT_ONCE)]
-    targets = [(as_targets(matrix[part], np.float64), clusters[part]) for part in parts]
-    results, n_clusters = np.empty(len(matrix)), clusters.max() + 1
+def _distance_sums(matrix: Array, clusters: Array, sizes: Array, n_jobs: int | None) -> tuple[Array, Array]:
+    """Each row's summed distance to its own cluster, and its least mean distance to another.
 
-    def fill(block: Block) -> None:
-        tile = new_tile(targets[0][0])
-        for first in range(0, block.rows.n_rows, _ROWS_AT_ONCE):
-            chosen = block.every_row[first : first + _ROWS_AT_ONCE]
-            sums = np.zeros((n_clusters, _ROWS_AT_ONCE))
-            for some_targets, their_clusters in targets:
-                _add_distances(block.rows, chosen, some_targets, their_clusters, tile, sums)
-            rows = chosen + block.span.start
-            results[rows] = finish(sums[:, : len(rows)], clusters[rows])
+    The rows are sorted by cluster and cut into parts. A part meets itself and the later ones. Those keep only their
+    least mean over the clusters that have ended, and their sum for the one that goes on.
+    """
+    order, n_rows = np.argsort(clusters, kind="stable"), len(matrix)
+    clusters, length = (
+        clusters[order],
+        _PART * max(1, min(_TARGET_CELLS // _PART // matrix.shape[1], n_rows // 2048, 4)),
+    )
+    spans = [slice(first, first + length) for first in range(0, n_rows, length)]
+    parts = [as_targets(matrix[order[span]], np.float64) for span in spans]
+    inside, outside, unfinished = np.empty(n_rows), np.full(n_rows, np.inf), np.zeros(n_rows)
 
-    # Each row meets every row, but leaves only one number behind.
-    blocks = MemoryBlocks(matrix, width=len(matrix), summary_lines=1, n_jobs=n_jobs)
-    with np.errstate(invalid="ignore"):
-        blocks.map(fill)
-    blocks.require_finite(results)
-    return results
+    def measure(number: int) -> tuple[slice, Array, Array]:
+        span, rows, tile = spans[number], as_rows(parts[number].points), new_tile(parts[0])
+        chosen, own = np.arange(rows.n_rows), clusters[span] - clusters[span.start]
+        to_rows, to_targets = np.zeros((len(sizes) - clusters[span.start], length)), np.zeros((own[-1] + 1, n_rows))
+        for other, targets in zip(spans[number:], parts[number:], strict=True):
+            theirs = clusters[other] - clusters[span.start]
+            _add_distances(rows, chosen, targets, tile, own, theirs, to_rows, to_targets, other.start)
+        return span, to_rows[:, : rows.n_rows], to_targets[:, span.stop :]
+
+    def take_up(measured: tuple[slice, Array, Array]) -> None:
+        span, to_rows, to_later = measured
+        first, later = clusters[span.start], slice(span.stop, None)
+        own = clusters[span] - first, np.arange(to_rows.shape[1])
+        to_rows[0] += unfinished[span]
+        inside[span], to_rows[own] = to_rows[own], np.inf
+        outside[span] = np.minimum(outside[span], (to_rows / sizes[first:, None]).min(axis=0))
+        if span.stop < n_rows:
+            progress.step(f"row {span.stop:,} of {n_rows:,}")
+            n_ended = clusters[span.stop] - first
+            to_later[0] += unfinished[later]
+            means = to_later[:n_ended] / sizes[first : first + n_ended, None]
+            outside[later] = np.minimum(outside[later], means.min(axis=0, initial=np.inf))
+            unfinished[later] = to_later[n_ended:].sum(axis=0)
+
+    with np.errstate(over="ignore", invalid="ignore"):
+        run_in_order(measure, range(len(spans)), take_up, thread_count(n_jobs))
+    if not np.isfinite(inside + (outside if len(sizes) > 1 else 0)).all():
+        raise InputError(TOO_LARGE_TO_SQUARE)
+    places = np.argsort(order)
+    return inside[places], outside[places]
 
 
 def _numbered(labels: Any, n_rows: int) -> tuple[Array, Array]:
@@ -82,20 +107,27 @@ def _numbered(labels: Any, n_rows: int) -> tuple[Array, Array]:
     return clusters, sizes
 
 
-def _widths(sums: Array, own: Array, sizes: Array) -> Array:
-    rows = np.arange(len(own))
-    inside = sums[own, rows] / np.maximum(sizes[own] - 1, 1)
-    sums[own, rows] = np.inf
-    outside = (sums / sizes[:, None]).min(axis=0)
-    larger = np.maximum(inside, outside)
-    return np.where((sizes[own] == 1) | (larger == 0), 0, (outside - inside) / larger)
-
-
 @kernel
-def _add_distances(rows: Rows, chosen: Array, targets: Targets, clusters: Array, tile: Tile, sums: Array) -> None:
-    """sums[c, i] += the distance from row chosen[i] to each target in cluster c."""
+def _add_distances(
+    rows: Rows,
+    chosen: Array,
+    targets: Targets,
+    tile: Tile,
+    own: Array,
+    theirs: Array,
+    to_rows: Array,
+    to_targets: Array,
+    start: int,
+) -> None:
+    """The distance from row i to target j goes to to_rows[theirs[j], i] and to_targets[own[i], start + j]."""
     for first in range(0, len(chosen), LANES):
-        measure_distances(rows, chosen, first, targets, tile)
-        for target in range(len(clusters)):
-            index = clusters[target] * sums.shape[1] + first
-            store(sums, index, load(sums, index, LANES) + load(tile.distances, target * LANES, LANES))
+        count = measure_distances(rows, chosen, first, targets, tile)
+        is_one_cluster = count == LANES and own[first] == own[first + LANES - 1]
+        for target in range(len(theirs)):
+            distances, index = load(tile.distances, target * LANES, LANES), theirs[target] * to_rows.shape[1] + first
+            store(to_rows, index, load(to_rows, index, LANES) + distances)
+            if is_one_cluster:
+                to_targets[np.uintp(own[first]), np.uintp(start + target)] += total(distances)
+            else:
+                for lane in range(count):
+                    to_targets[own[first + lane], start + target] += tile.distances[target * LANES + lane]
