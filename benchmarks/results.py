@@ -53,19 +53,22 @@ def _time(measurement: Measurement) -> str:
 
 
 def write_docs(suite: str, lines: list[str]) -> None:
-    """Rows that were not measured again keep their figures."""
+    """If the page has a place for the suite. Rows that were not measured again keep their figures."""
     from chart import draw
 
     page = PAGE.read_text(encoding="utf-8")
+    if not _table_of(suite, page):
+        return
     by_name = {tuple(_cells(line)[:2]): line for line in _table_of(suite, page)[1].splitlines() + lines}
     kept = [by_name[name] for row in SUITES[suite] if (name := (row.task, str(row.table))) in by_name]
     start, stop = _table_of(suite, page).span(1)
     page = page[:start] + "\n".join([HEADING, *kept]) + "\n" + page[stop:]
     PAGE.write_text(page, encoding="utf-8")
-    draw({name: _ratios(_table_of(name, page)[1]) for name in SUITES}, PAGE.with_name("speed.png"))
+    ratios = {name: _ratios(table[1]) for name in SUITES if (table := _table_of(name, page))}
+    draw({name: rows for name, rows in ratios.items() if rows}, PAGE.with_name("speed.png"))
 
 
-def _table_of(suite: str, page: str) -> re.Match[str]:
+def _table_of(suite: str, page: str) -> re.Match[str] | None:
     return re.search(rf"<!-- suite {suite} -->\n\n((?:\|.*\n)*)", page)
 
 

@@ -22,8 +22,11 @@ from timing import Bench
 
 
 def main() -> None:
+    from covey.compute.cpu import SHAPE  # not at the top, where the peers' processes would load it too
+
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suites", nargs="*", default=list(SUITES), metavar="SUITE", help=", ".join(SUITES))
+    usual = [suite for suite in SUITES if suite != "avx2" or SHAPE.name == "AVX-512"]
+    parser.add_argument("suites", nargs="*", default=usual, metavar="SUITE", help=", ".join(SUITES))
     parser.add_argument("--data", type=Path, metavar="FOLDER", help="with mnist.npz and kmeans/, for the rows on those")
     parser.add_argument("--only", default="", metavar="TEXT", help="only the tasks whose names have this")
     parser.add_argument("--runs", type=int, default=3, help="warm runs for each library")
@@ -35,7 +38,7 @@ def main() -> None:
     if options.data:
         os.environ[FOLDER_VARIABLE] = str(options.data.resolve())
 
-    print(describe_machine())
+    print(describe_machine(SHAPE.name))
     for suite in options.suites:
         print(f"\n### {suite}\n\n{HEADING}", flush=True)
         lines, settings = [], {"runs": options.runs, "limit": options.limit}
@@ -55,10 +58,9 @@ def is_installed(library: str) -> bool:
     return (shutil.which("R") if library == "R" else importlib.util.find_spec(LIBRARIES[library].module)) is not None
 
 
-def describe_machine() -> str:
+def describe_machine(tile: str) -> str:
     from threadpoolctl import threadpool_info
 
-    from covey.compute.cpu import SHAPE
     from covey.compute.pool import thread_count
 
     blas = sorted({f"{pool['internal_api']} {pool.get('architecture', '')}" for pool in threadpool_info()})
@@ -67,7 +69,7 @@ def describe_machine() -> str:
     versions = ", ".join(f"{name} {importlib.metadata.version(name)}" for name in sorted(names))
     missing = "".join(f" {LIBRARIES[name].title} is not installed." for name in LIBRARIES if not is_installed(name))
     python = ".".join(map(str, sys.version_info[:2]))
-    return f"{thread_count(None)} threads; {SHAPE.name} tile; {', '.join(blas)}; Python {python}, {versions}.{missing}"
+    return f"{thread_count(None)} threads; {tile} tile; {', '.join(blas)}; Python {python}, {versions}.{missing}"
 
 
 if __name__ == "__main__":

@@ -6,6 +6,7 @@ from answers import from_r, standardised
 from hypothesis import assume, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.sparse import csr_array
 from sklearn.metrics import adjusted_rand_score
 
 from covey import KMeans
@@ -109,3 +110,13 @@ def test_a_sample_has_the_weight_and_the_error_of_the_table():
         for rows, w in ((sample.matrix, sample.weights), (X, weights))
     )
     assert_allclose(found, expected, rtol=0.03)
+
+
+@pytest.mark.parametrize("form", [np.asarray, csr_array])
+def test_a_huge_column_does_not_make_rows_equal(form):
+    generator = np.random.default_rng(0)
+    rest = 10 * generator.normal(size=(10, 3))[generator.integers(10, size=2000)] + generator.normal(size=(2000, 3))
+    X = np.column_stack([rest, np.arange(2000) % 2 * 1.7e18])
+    model, order = KMeans(20).fit(form(X)), generator.permutation(2000)
+    assert model.inertia_ <= KMeans(20, n_init=1).fit(X).inertia_
+    assert_array_equal(KMeans(20).fit_predict(form(X[order])), model.labels_[order])

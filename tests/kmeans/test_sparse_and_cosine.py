@@ -130,3 +130,21 @@ def test_directions_that_cancel_keep_a_centre():
 def test_what_cosine_refuses(options, X, message):
     with pytest.raises(InputError, match=message):
         KMeans(2, **{"metric": "cosine"} | options).fit(X)
+
+
+def test_empty_columns_change_nothing():
+    X = sparse.random_array((300, 40), density=0.3, format="csr", rng=0)
+    wide = sparse.csr_array((X.data, X.indices * 1000, X.indptr), (300, 40_000))
+    model, expected = KMeans(4, tol=0).fit(wide), KMeans(4, tol=0).fit(X)
+    assert_array_equal(model.labels_, expected.labels_)
+    assert_allclose(model.cluster_centers_[:, ::1000], expected.cluster_centers_)
+
+
+def test_a_start_whose_rows_cancel_out_gives_centres_of_length_one():
+    model = KMeans(2, metric="cosine", init=np.array([0, 0, 1, 1])).fit([[1, 0], [-1, 0], [0, 1.0], [0.1, 1]])
+    assert_allclose(np.linalg.norm(model.cluster_centers_, axis=1), 1)
+
+
+def test_multiples_of_a_row_are_one_direction():
+    with pytest.raises(InputError, match="2 clusters from only 1 direction"):
+        KMeans(2, metric="cosine").fit([[1, 1], [2, 2], [3, 3]])

@@ -31,7 +31,8 @@ def unit_rows(matrix: Any, n_jobs: int | None) -> Any:
     else:
         run_all(lambda span: _measure_rows(as_rows(matrix[span]), lengths[span]), spans, n_threads)
     if not lengths.all():
-        raise RowsError("All values are 0 in {}, so no cosine is defined.", np.flatnonzero(lengths == 0).tolist())
+        problem = "All values are 0 in {}, so no cosine is defined; leave such rows out."
+        raise RowsError(problem, np.flatnonzero(lengths == 0).tolist())
     lengths[~np.isfinite(lengths) | (np.abs(lengths - 1) <= unit_slack(matrix.dtype) / 2)] = 1
     if (lengths == 1).all():
         return matrix

@@ -86,7 +86,7 @@ def kmeans(
             model = covey.KMeans(
                 clusters, init=init, n_init=n_init, metric=metric, max_iter=max_iter, tol=0, random_state=seed
             )
-            points = directions(rows, chosen) if metric == "cosine" else rows
+            points = directions(rows, chosen, are_scaled=scale) if metric == "cosine" else rows
             if steps or start is not None or start_row:
                 blocks = MemoryBlocks(points, chosen.weights, names=chosen.cells.columns)
                 first_centres, first_labels = one_start(blocks, chosen, model, start, start_row)

@@ -14,11 +14,12 @@ from covey.tables.selection import Selection
 from covey.text import counted
 
 
-def directions(rows: Array, chosen: Selection) -> Array:
+def directions(rows: Array, chosen: Selection, *, are_scaled: bool) -> Array:
     try:
         return unit_rows(rows, None)
     except RowsError as error:
-        raise FileRowsError(error.problem, chosen.rows[error.rows].tolist()) from None
+        problem = error.problem.replace("are 0", "are at the mean") if are_scaled else error.problem
+        raise FileRowsError(problem, chosen.rows[error.rows].tolist()) from None
 
 
 def one_start(

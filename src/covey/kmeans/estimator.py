@@ -12,12 +12,12 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from covey.blocks import Blocks, MemoryBlocks
-from covey.blocks.sphere import unit_rows
+from covey.blocks.sphere import unit_rows, unit_slack
 from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.estimator import as_generator, blocks_of, require_choice, require_count
 from covey.kmeans.centres import CentreModel, in_column_order, require_finite_centres
-from covey.kmeans.lloyd import Clustering, Variation, best_of
+from covey.kmeans.lloyd import Clustering, Variation, best_of, too_few_rows
 from covey.kmeans.sampling import sample_size, weighted_sample
 from covey.kmeans.search import search
 from covey.kmeans.seeding import RULES, Seeder, partition_means
@@ -169,7 +169,11 @@ class KMeans(CentreModel):
 
 def _in_cosines(result: Clustering) -> Clustering:
     """Between rows of length 1, 1 − cosine is half the squared distance. The total is about the mean direction."""
-    squares = result.variation
+    squares, rounding = result.variation, 100 * unit_slack(result.centres.dtype)
+    if squares.within.sum() < rounding**2 * result.sizes.sum():  # multiples of a row differ by rounding alone
+        n_directions = len(np.unique(np.round(result.centres / rounding) + 0.0, axis=0))
+        if n_directions < len(result.centres):
+            raise too_few_rows(len(result.centres), n_directions, "direction")
     mean_length = math.sqrt(max(0.0, 1 - squares.total / result.sizes.sum()))
     variation = Variation(squares.within / 2, squares.about_means / 2, squares.total / (1 + mean_length))
     return replace(result, variation=variation, start_inertias=result.start_inertias / 2)

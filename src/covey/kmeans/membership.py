@@ -29,7 +29,7 @@ from covey.kmeans.totals import (
 )
 
 _MANY_COLUMNS, _MANY_CENTRES, _MANY_CELLS = 128, 16, 2**15  # of the centres, for a bound per centre to pay
-_MOST_STEPS_AT_ONCE = 200  # more would keep Ctrl-C waiting
+_MOST_STEPS_AT_ONCE, _MOST_CELLS_AT_ONCE = 200, 2 * 10**7  # of centres placed; more would keep Ctrl-C waiting
 
 
 class Steps(NamedTuple):
@@ -187,13 +187,14 @@ class _OneBlock(_OneBound):
     def __init__(self, blocks: MemoryBlocks, targets: Targets) -> None:
         super().__init__(blocks, targets)
         memory = new_tile(targets), new_batch(), self._leads, no_moved(blocks.n_rows)
+        self._most_steps = min(_MOST_STEPS_AT_ONCE, 1 + _MOST_CELLS_AT_ONCE // targets.points.size)
         self._state = blocks.rows, blocks.first_block.weights, self.centres, *memory
 
     def assign(self) -> bool:
         return self.step(0, 0.0, 0.0).any_moved
 
     def step(self, most: int, shift: float, shift_limit: float) -> Steps:
-        *steps, sound = _take_steps(*self._state, self.totals, min(most, _MOST_STEPS_AT_ONCE), shift, shift_limit)
+        *steps, sound = _take_steps(*self._state, self.totals, min(most, self._most_steps), shift, shift_limit)
         self._keep_sound(sound)
         return Steps(*steps)
 

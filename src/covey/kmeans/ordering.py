@@ -4,13 +4,57 @@ import functools
 
 import numpy as np
 
-from covey.blocks import MemoryBlocks
+from covey.blocks import Block, MemoryBlocks, SparseBlocks
 from covey.compute.jit import kernel
 from covey.compute.rows import SPAN, Array, Rows, entries, entry, whole_spans
 from covey.compute.vector import full, load, total
 
+_CELLS_AT_ONCE = 2**15
 
-def positions_of(blocks: MemoryBlocks) -> Array:
+
+def order_of(blocks: MemoryBlocks) -> tuple[Array, Array]:
+    """The rows that have weight, in order, and whether each differs from the one before it."""
+    positions = _positions(blocks)
+    order = np.argsort(positions)
+    if blocks.n_counted < blocks.n_rows:
+        order = order[blocks.weights[order] > 0]
+    is_new = _differs(positions[order])
+    if is_new.all():
+        return order, is_new
+    # Beside a huge column, rows that differ in the others may have the same position.
+    digests = _digests(blocks)[order]
+    if (_differs(digests) > is_new).any():
+        again = np.lexsort([digests, is_new.cumsum()])
+        return order[again], is_new | _differs(digests[again])
+    return order, is_new
+
+
+def _differs(values: Array) -> Array:
+    return np.append(True, values[1:] != values[:-1])
+
+
+def _digests(blocks: MemoryBlocks) -> Array:
+    """A hash of each row, to which zeros add nothing."""
+    factors = fixed_direction(blocks.n_columns).view(np.uint64) * np.uint64(2**13) + np.uint64(1)  # random and odd
+
+    def folded(values: Array) -> Array:
+        bits = np.add(values, 0.0, dtype=np.float64).view(np.uint64)  # adding 0 turns −0 into 0
+        return bits ^ (bits >> np.uint64(32))
+
+    if isinstance(blocks, SparseBlocks):
+        running: Array = np.append(np.uint64(0), (folded(blocks.matrix.data) * factors[blocks.matrix.indices]).cumsum())
+        return np.diff(running[blocks.matrix.indptr])
+    digests, step = np.empty(blocks.n_rows, np.uint64), 1 + _CELLS_AT_ONCE // blocks.n_columns
+
+    def fill(block: Block) -> None:
+        for first in range(0, block.rows.n_rows, step):
+            digests[block.span][first : first + step] = folded(block.matrix[first : first + step]) @ factors
+
+    blocks.map(fill)
+    return digests
+
+
+def _positions(blocks: MemoryBlocks) -> Array:
     """Of the rows along one fixed direction that has no special relation to any table."""
     direction = fixed_direction(blocks.n_columns)
     if isinstance(blocks.rows, Rows):

@@ -6,7 +6,7 @@ from contextlib import suppress
 import numpy as np
 
 from covey import progress
-from covey.blocks import MemoryBlocks
+from covey.blocks import MemoryBlocks, SparseBlocks
 from covey.compute.rows import Array
 from covey.errors import TooFewRowsError
 from covey.kmeans.breathing import Breather
@@ -17,16 +17,29 @@ from covey.kmeans.thinning import Thinner
 _FEWEST_ROWS, _ROWS_PER_CLUSTER, _FEWEST_PER_CLUSTER = 4096, 100, 8  # of a sample
 _SMALL_CELLS = 2**19  # a copy of so many is no burden, however long the table
 _LONG = 100_000  # rows; a shorter table may take as much work as one of this length
+_MANY_COLUMNS = 10_000
 _SAME = 3e-4  # inertias this close are taken for one optimum
 
 
 def search(blocks: MemoryBlocks, n_clusters: int, generator: np.random.Generator) -> list[Array]:
     """One set of centres that Lloyd's algorithm need only finish, or a few between which only all rows can decide."""
+    if isinstance(blocks, SparseBlocks) and blocks.n_columns > _MANY_COLUMNS:
+        # Hashed words leave most columns empty, and each would cost every centre a cell in every step.
+        used = np.flatnonzero(np.bincount(blocks.matrix.indices))
+        if 0 < len(used) < blocks.n_columns / 2:
+            narrow = blocks.with_rows(blocks.matrix[:, used], blocks.weights.copy(), n_clusters)
+            return [_widened(centres, used, blocks.n_columns) for centres in search(narrow, n_clusters, generator)]
     found: list[Optimum] = []
     # A sample may lack rows that the table has.
     with progress.stage("searching"), suppress(TooFewRowsError):
         found = _search(blocks, n_clusters, generator) if n_clusters > 1 else []
     return [optimum.centres for optimum in found] or [Seeder(blocks, n_clusters, generator).plus_plus()]
+
+
+def _widened(centres: Array, columns: Array, n_columns: int) -> Array:
+    wide = np.zeros((len(centres), n_columns), centres.dtype)
+    wide[:, columns] = centres
+    return wide
 
 
 def _search(blocks: MemoryBlocks, n_clusters: int, generator: np.random.Generator) -> list[Optimum]:

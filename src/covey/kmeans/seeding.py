@@ -17,7 +17,7 @@ from covey.compute.rows import Array
 from covey.compute.targets import Targets
 from covey.errors import InputError
 from covey.kmeans.lloyd import too_few_rows
-from covey.kmeans.ordering import positions_of
+from covey.kmeans.ordering import order_of
 from covey.kmeans.plus_plus import MOST_CANDIDATES, ManyBlocks, Masses, OneBlock, Urn, add_centres, add_centres_at_once
 from covey.kmeans.totals import means, totals_of
 
@@ -63,22 +63,21 @@ class Seeder:
 
     def random_labels(self) -> Array:
         """Clusters of equal size, dealt at random."""
-        counted = self._order[self._blocks.weights[self._order] > 0]
         labels = np.zeros(self._blocks.n_rows, np.int32)
-        labels[counted] = self._generator.permutation(len(counted)) % self._n_clusters
+        labels[self._order] = self._generator.permutation(len(self._order)) % self._n_clusters
         return labels
 
     @cached_property
     def _order(self) -> Array:
-        return np.argsort(positions_of(self._blocks))
+        return order_of(self._blocks)[0]
 
     @cached_property
     def _for_plus_plus(self) -> tuple[OneBlock | ManyBlocks, Urn, Targets, Masses]:
-        blocks, n_rows = self._blocks.recut(self._n_candidates), self._blocks.n_rows
-        length = -(-n_rows // min(_MOST_STRETCHES, math.isqrt(n_rows)))
-        masses = Masses(np.empty(n_rows), np.empty(n_rows, np.uint16), np.empty(n_rows, np.uint16))
-        numbers = np.arange(-(-n_rows // length), dtype=np.uint16)
-        masses.stretches[self._order] = numbers.repeat(length)[:n_rows]
+        blocks, n_rows, n_counted = self._blocks.recut(self._n_candidates), self._blocks.n_rows, len(self._order)
+        length = -(-n_counted // min(_MOST_STRETCHES, math.isqrt(n_counted)))
+        masses = Masses(np.empty(n_rows), np.empty(n_rows, np.uint16), np.zeros(n_rows, np.uint16))
+        numbers = np.arange(-(-n_counted // length), dtype=np.uint16)
+        masses.stretches[self._order] = numbers.repeat(length)[:n_counted]
         candidates = blocks.aim_at(np.zeros((self._n_candidates, blocks.n_columns)))
         sums = np.empty(len(numbers)), np.empty(self._n_candidates * LANES)
         urn = Urn(blocks.rows, self._order, length, masses.values, *sums)
@@ -110,4 +109,6 @@ def partition_means(blocks: Blocks, labels: Array, n_clusters: int) -> Array:
         raise InputError(f"init gives cluster {totals.counts.argmin()} no rows.")
     centres = means(totals)
     blocks.require_finite(centres)
+    if blocks.on_sphere:  # rows that cancel out are as near to one direction as to any other
+        centres[~centres.any(axis=1), 0] = 1
     return centres

@@ -4,21 +4,16 @@ import numpy as np
 
 from covey.blocks import MemoryBlocks
 from covey.compute.rows import Array
-from covey.kmeans.ordering import positions_of
+from covey.kmeans.ordering import order_of
 from covey.kmeans.sampling import importance_by
 
 
 class Thinner:
-    """Each table has distinct rows, in the order of `positions_of`, whose weights add up to about the whole."""
+    """Each table has distinct rows, in the order of `order_of`, whose weights add up to about the whole."""
 
     def __init__(self, blocks: MemoryBlocks, n_clusters: int, generator: np.random.Generator) -> None:
         self._blocks, self._n_clusters, self._generator = blocks, n_clusters, generator
-        positions = positions_of(blocks)
-        order = np.argsort(positions)
-        if blocks.n_counted < blocks.n_rows:
-            order = order[blocks.weights[order] > 0]
-        positions = positions[order]
-        is_first = np.append(True, positions[1:] != positions[:-1])
+        order, is_first = order_of(blocks)
         self._rows, self._weights = order, blocks.weights[order] if blocks.is_weighted else blocks.weights
         if not is_first.all():
             firsts = np.flatnonzero(is_first)

@@ -19,7 +19,6 @@ from covey.text import counted
 from covey.validation.dispersion import finite_matrix
 
 _PART = 256  # rows
-_TARGET_CELLS = 2**14  # a part is longer if its cells are fewer, so that a call is worth making
 
 
 def silhouette_samples(X: Any, labels: Any, *, n_jobs: int | None = None) -> Array:
@@ -52,37 +51,42 @@ def _distance_sums(matrix: Array, clusters: Array, sizes: Array, n_jobs: int | N
     least mean over the clusters that have ended, and their sum for the one that goes on.
     """
     order, n_rows = np.argsort(clusters, kind="stable"), len(matrix)
-    clusters, length = (
-        clusters[order],
-        _PART * max(1, min(_TARGET_CELLS // _PART // matrix.shape[1], n_rows // 2048, 4)),
-    )
+    # Where a row meets few cells and leaves few sums, a longer part makes a call worth its cost.
+    is_light = n_rows > 16 * _PART and max(4 * matrix.shape[1], len(sizes)) <= _PART // 2
+    clusters, length = clusters[order], _PART * (4 if is_light else 1)
     spans = [slice(first, first + length) for first in range(0, n_rows, length)]
     parts = [as_targets(matrix[order[span]], np.float64) for span in spans]
     inside, outside, unfinished = np.empty(n_rows), np.full(n_rows, np.inf), np.zeros(n_rows)
 
-    def measure(number: int) -> tuple[slice, Array, Array]:
+    def measure(number: int) -> tuple[slice, Array, Array, Array]:
+        """Its rows' sums by cluster. For other rows, their sums to its first and last, and least mean to the rest."""
         span, rows, tile = spans[number], as_rows(parts[number].points), new_tile(parts[0])
-        chosen, own = np.arange(rows.n_rows), clusters[span] - clusters[span.start]
-        to_rows, to_targets = np.zeros((len(sizes) - clusters[span.start], length)), np.zeros((own[-1] + 1, n_rows))
+        chosen, first, last = np.arange(rows.n_rows), clusters[span][0], clusters[span][-1]
+        own, to_rows = clusters[span] - first, np.zeros((len(sizes) - first, length))
+        to_ends, to_rest = np.empty((1 + (last > first), n_rows)), np.full(n_rows, np.inf)
         for other, targets in zip(spans[number:], parts[number:], strict=True):
-            theirs = clusters[other] - clusters[span.start]
-            _add_distances(rows, chosen, targets, tile, own, theirs, to_rows, to_targets, other.start)
-        return span, to_rows[:, : rows.n_rows], to_targets[:, span.stop :]
+            to_targets = np.zeros((last - first + 1, len(targets.points)))
+            _add_distances(rows, chosen, targets, tile, own, clusters[other] - first, to_rows, to_targets)
+            to_ends[0, other], to_ends[-1, other] = to_targets[0], to_targets[-1]
+            if last - first > 1:
+                to_rest[other] = (to_targets[1:-1] / sizes[first + 1 : last, None]).min(axis=0)
+        return span, to_rows[:, : rows.n_rows], to_ends[:, span.stop :], to_rest[span.stop :]
 
-    def take_up(measured: tuple[slice, Array, Array]) -> None:
-        span, to_rows, to_later = measured
-        first, later = clusters[span.start], slice(span.stop, None)
+    def take_up(measured: tuple[slice, Array, Array, Array]) -> None:
+        span, to_rows, to_ends, to_rest = measured
+        (first, last), later = clusters[span][[0, -1]], slice(span.stop, None)
         own = clusters[span] - first, np.arange(to_rows.shape[1])
         to_rows[0] += unfinished[span]
         inside[span], to_rows[own] = to_rows[own], np.inf
-        outside[span] = np.minimum(outside[span], (to_rows / sizes[first:, None]).min(axis=0))
+        to_rows /= sizes[first:, None]
+        outside[span] = np.minimum(outside[span], to_rows.min(axis=0))
         if span.stop < n_rows:
             progress.step(f"row {span.stop:,} of {n_rows:,}")
-            n_ended = clusters[span.stop] - first
-            to_later[0] += unfinished[later]
-            means = to_later[:n_ended] / sizes[first : first + n_ended, None]
-            outside[later] = np.minimum(outside[later], means.min(axis=0, initial=np.inf))
-            unfinished[later] = to_later[n_ended:].sum(axis=0)
+            n_ended = len(to_ends) - (clusters[span.stop] == last)
+            to_ends[0] += unfinished[later]
+            means = to_ends[:n_ended] / sizes[[first, last][:n_ended], None]
+            outside[later] = np.minimum.reduce([outside[later], to_rest, *means])
+            unfinished[later] = to_ends[n_ended:].sum(axis=0)
 
     with np.errstate(over="ignore", invalid="ignore"):
         run_in_order(measure, range(len(spans)), take_up, thread_count(n_jobs))
@@ -117,9 +121,8 @@ def _add_distances(
     theirs: Array,
     to_rows: Array,
     to_targets: Array,
-    start: int,
 ) -> None:
-    """The distance from row i to target j goes to to_rows[theirs[j], i] and to_targets[own[i], start + j]."""
+    """The distance from row i to target j goes to to_rows[theirs[j], i] and to_targets[own[i], j]."""
     for first in range(0, len(chosen), LANES):
         count = measure_distances(rows, chosen, first, targets, tile)
         is_one_cluster = count == LANES and own[first] == own[first + LANES - 1]
@@ -127,7 +130,7 @@ def _add_distances(
             distances, index = load(tile.distances, target * LANES, LANES), theirs[target] * to_rows.shape[1] + first
             store(to_rows, index, load(to_rows, index, LANES) + distances)
             if is_one_cluster:
-                to_targets[np.uintp(own[first]), np.uintp(start + target)] += total(distances)
+                to_targets[np.uintp(own[first]), target] += total(distances)
             else:
                 for lane in range(count):
-                    to_targets[own[first + lane], start + target] += tile.distances[target * LANES + lane]
+                    to_targets[own[first + lane], target] += tile.distances[target * LANES + lane]
