@@ -61,7 +61,9 @@ def _search(blocks: MemoryBlocks, n_clusters: int, generator: np.random.Generato
         breather.search(patience, work / (table.n_rows + blocks.n_columns * cheapness / 2))
         return breather.found
 
-    found = explore(table, [Seeder(table, n_clusters, generator).plus_plus()], 6 + 2000 // table.n_rows)
+    # Tries are cheap on a tiny table, and beside the passes over a long one.
+    patience = 6 + 2000 // table.n_rows + min(n_rows // table.n_rows // 6, 14)
+    found = explore(table, [Seeder(table, n_clusters, generator).plus_plus()], patience)
     if is_whole:
         return _rivals(found, 0)[:1]
 
