@@ -1,7 +1,8 @@
 """The errors that Covey raises for input that the user can put right."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -61,6 +62,18 @@ class FileRowsError(RowsError):
 
     def __str__(self) -> str:
         return self.naming("row", [str(row + 1) for row in self.rows])
+
+
+@contextmanager
+def naming(origin: str, first: int = 0) -> Iterator[None]:
+    """An error about part of a table says where that is: in which file, if any, and from which of its rows on."""
+    try:
+        yield
+    except InputError as error:
+        moved = error.moved(first) if isinstance(error, RowsError) else error
+        if not origin or (moved is error and origin in str(error)):
+            raise moved from None
+        raise (TooLargeError if isinstance(error, TooLargeError) else InputError)(f"{origin}: {moved}") from None
 
 
 class MissingExtraError(ImportError):

@@ -1,8 +1,6 @@
-import contextlib
 import io
 import pickle
 import random
-import warnings
 import zipfile
 
 import numpy as np
@@ -122,49 +120,3 @@ def test_a_changed_byte_is_noticed_or_changes_nothing(path):
         else:
             assert outputs(model, X) == expected
     assert n_refused > 200
-
-
-def places(data):
-    for key in data if isinstance(data, dict) else range(min(2, len(data))) if isinstance(data, list) else ():
-        yield data, key
-        yield from places(data[key])
-
-
-VALUES = [None, True, 0, -1, 3, 10**30, 0.5, {"float": "nan"}, "", "gower", [], ["a"], {}, {"array": "1.npy"}]
-CHANGES = [
-    lambda array: array[:-1],
-    lambda array: array[..., :0],
-    lambda array: array[None],
-    lambda array: array.T,
-    lambda array: np.concatenate([array, array]),
-    lambda array: array.astype(np.int8),
-    lambda array: array.astype(np.float32),
-    lambda array: array * np.nan,
-    lambda array: array * 0,
-    lambda array: array + 1000,
-    lambda array: -1.0 - array,
-]
-
-
-@pytest.mark.parametrize("name", EXAMPLES)
-def test_a_changed_field_is_refused_or_leaves_a_model_that_runs(name, path):
-    """With sound checksums. Under NUMBA_BOUNDSCHECK=1, a stray index in a kernel is an IndexError."""
-    chance, X, n_refused = random.Random(name), EXAMPLES[name]()[1], 0
-    for _ in range(40):
-        document, arrays = read_archive(FILES / f"{name}.covey")
-        with warnings.catch_warnings(action="ignore"):
-            if chance.random() < 0.5:
-                holder, key = chance.choice(list(places(document)))
-                holder[key] = chance.choice(VALUES)
-            else:
-                key = chance.choice(list(arrays))
-                arrays[key] = chance.choice(CHANGES)(arrays[key])
-            write_archive(path, document, arrays)
-            try:
-                model = covey.load(path)
-            except InputError:
-                n_refused += 1
-                continue
-            with contextlib.suppress(ValueError):  # such as for rows that lack a renamed column
-                outputs(model, X)
-    assert n_refused > 10

@@ -1,12 +1,11 @@
 import io
 import struct
-import zipfile
 from datetime import date, datetime, time
 
 import polars as pl
 import pytest
-import xlsxwriter
 from polars.testing import assert_frame_equal
+from workbooks import open_document, parts_of, workbook, zipped
 
 from covey.errors import InputError, TooLargeError, TotalsError
 from covey.tables.reading import read_table
@@ -15,25 +14,6 @@ NAMES = ["city", "size", "price"]
 DATA = [["Köln", 3, 1.5], ["Orléans", 40, 1234.25], ["Málaga", 5, -2.0]]
 CLEAN = [NAMES, *DATA]
 TABLE = pl.DataFrame(DATA, schema=NAMES, orient="row")
-FORMATS = {date: "yyyy-mm-dd", datetime: "yyyy-mm-dd hh:mm", time: "hh:mm"}
-
-
-def workbook(rows=None, finish=lambda book: None, **sheets):
-    """Text that starts with # is written as an error."""
-    file = io.BytesIO()
-    with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        for name, cells in (sheets or {"Data": rows}).items():
-            sheet = book.add_worksheet(name)
-            for row, values in enumerate(cells):
-                for column, value in enumerate(values):
-                    if type(value) in FORMATS:
-                        sheet.write(row, column, value, book.add_format({"num_format": FORMATS[type(value)]}))
-                    elif str(value).startswith("#"):
-                        sheet.write_formula(row, column, "=1/0", None, value)
-                    else:
-                        sheet.write(row, column, value)
-        finish(book)
-    return file.getvalue()
 
 
 def read(content, **options):
@@ -42,19 +22,6 @@ def read(content, **options):
 
 def column(cells, **options):
     return read(workbook([["n", "x"], *enumerate(cells)]), **options)["x"].to_list()
-
-
-def parts_of(content):
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
-
-
-def zipped(parts):
-    file = io.BytesIO()
-    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in parts.items():
-            archive.writestr(name, content)
-    return file.getvalue()
 
 
 def edited(old, new):
@@ -91,17 +58,7 @@ def test_a_workbook_is_known_by_its_content(tmp_path, name):
 
 
 def test_an_open_document_spreadsheet():
-    def cell(value):
-        kind = '"string"' if isinstance(value, str) else f'"float" office:value="{value}"'
-        return f"<table:table-cell office:value-type={kind}><text:p>{value}</text:p></table:table-cell>"
-
-    rows = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in CLEAN)
-    parts = {
-        "mimetype": "application/vnd.oasis.opendocument.spreadsheet",
-        "META-INF/manifest.xml": "<manifest:manifest/>",
-        "content.xml": f'<office:spreadsheet><table:table table:name="Data">{rows}</table:table></office:spreadsheet>',
-    }
-    assert_frame_equal(read(zipped(parts)), TABLE)
+    assert_frame_equal(read(open_document(CLEAN)), TABLE)
 
 
 def test_merged_headers():

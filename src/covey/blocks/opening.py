@@ -1,7 +1,6 @@
 """The table in some files: in memory if it fits there with room to work, and otherwise as a stream."""
 
 import os
-import re
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -10,6 +9,7 @@ from covey.blocks.stream import Stream
 from covey.compute.memory import free_bytes
 from covey.errors import InputError
 from covey.tables.large.listing import File, Paths, list_files
+from covey.tables.limits import estimated_cells
 from covey.tables.reading import Reading, read_as
 from covey.tables.sources import STANDARD_INPUT
 
@@ -64,8 +64,7 @@ def _fits(files: list[File], kind: str, given: Reading) -> bool:
         n_cells = scanned.shape[0] * scanned.shape[1]
     elif kind == "text":
         with files[0].opened() as source:
-            start = source.file.read(2**16)
-        n_cells = n_bytes * len(re.findall(rb"[,;\t|\n]", start)) // len(start)
+            n_cells = estimated_cells(source) * n_bytes // files[0].n_bytes
     else:
         n_cells = n_bytes // 4
     return max(n_bytes, 8 * n_cells) < room

@@ -1,12 +1,11 @@
 """The units of a table that is not in memory, and the work that is done on them wherever they are read."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
 from itertools import groupby
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 from covey import progress
-from covey.errors import InputError, RowsError
+from covey.errors import InputError, naming
 
 Result = TypeVar("Result")
 
@@ -46,12 +45,12 @@ class Job(NamedTuple):
             n_read = n_given = 0
             for piece, cells in pairs:
                 progress.step(f"row {piece.start + n_given + 1:,}" if piece.n_rows else piece.origin)
-                with _naming(piece.origin, piece.first + n_read), progress.listening(None):
+                with naming(piece.origin, piece.first + n_read), progress.listening(None):
                     n_rows, result = self._of_part(piece, Part(cells), n_given)
                 n_read, n_given = n_read + cells.shape[0], n_given + n_rows
                 if result is not None:
                     yield result
-            with _naming(piece.origin, 0):
+            with naming(piece.origin):
                 if piece.n_rows not in (None, n_given):
                     raise InputError(_OTHER_LENGTH)
 
@@ -88,15 +87,3 @@ def merged(results: Iterable[Result | None], merge: Callable[[Result, Result], R
         if result is not None:
             whole = result if whole is None else merge(whole, result)
     return whole
-
-
-@contextmanager
-def _naming(origin: str, first: int) -> Iterator[None]:
-    """An error about a part says where the part is."""
-    try:
-        yield
-    except InputError as error:
-        moved = error.moved(first) if isinstance(error, RowsError) else error
-        if not origin:
-            raise moved from None
-        raise InputError(f"{origin}: {moved}") from None

@@ -17,13 +17,14 @@ _NEVER_REFUSED = 2**24  # bytes; asking the system takes longer than filling les
 
 
 def free_bytes() -> int:
-    """In a container, the system's figure is that of the host."""
-    limits = [
-        int(text) for path in _CONTAINER_LIMITS if path.is_file() and (text := path.read_text().strip()).isdecimal()
-    ]
-    return min(
-        [psutil.virtual_memory().available, *(max(0, limit - psutil.Process().memory_info().rss) for limit in limits)]
-    )
+    """The least of what the system, a container and `ulimit -v` leave."""
+    process, rooms = psutil.Process(), [psutil.virtual_memory().available]
+    for path in _CONTAINER_LIMITS:
+        if path.is_file() and (limit := path.read_text().strip()).isdecimal():
+            rooms.append(int(limit) - process.memory_info().rss)
+    if hasattr(process, "rlimit") and (most := process.rlimit(psutil.RLIMIT_AS)[0]) != psutil.RLIM_INFINITY:
+        rooms.append(most - process.memory_info().vms)
+    return max(0, min(rooms))
 
 
 def aligned(size: int, dtype: DTypeLike = np.float64) -> Array:

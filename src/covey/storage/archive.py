@@ -14,6 +14,7 @@ from covey.compute.rows import Array
 
 _DOCUMENT = "covey.json"
 _NAME_OFFSET = 30  # of the first member's name in a ZIP file
+_FLOATS_PER_VALUE = 10  # the memory that Python takes for a value of JSON, however short its text
 
 
 class NotAModelError(Exception):
@@ -47,7 +48,9 @@ def read_archive(path: str | os.PathLike[str]) -> tuple[dict[str, Any], dict[str
         if size > os.fstat(file.fileno()).st_size:
             raise ValueError("its parts claim to be larger than the file")
         require_room(size // 8, "The model")
-        document = json.loads(archive.read(_DOCUMENT))
+        text = archive.read(_DOCUMENT)
+        require_room(size // 8 + _FLOATS_PER_VALUE * sum(map(text.count, b",[{")), "The model")
+        document = json.loads(text)
         if not isinstance(document, dict):
             raise NotAModelError
         return document, {part.filename: _array(archive, part) for part in members if part.filename != _DOCUMENT}

@@ -10,6 +10,7 @@ from scipy.sparse import csr_array
 from sklearn.utils import check_array
 
 from covey.errors import InputError, RowsError
+from covey.tables.forks import require_working_polars
 
 _FLOATS = (np.float64, np.float32)
 NO_WEIGHT = "Every sample_weight is zero, so no row counts."
@@ -102,6 +103,7 @@ def _names_and_cells(table: Any) -> tuple[list[str], NDArray[Any]]:
             precision = np.float32 if dtypes == {np.dtype(np.float32)} else np.float64
             return table.columns.tolist(), table.to_numpy(precision)
     elif nw.dependencies.is_polars_dataframe(table):
+        require_working_polars()
         dtypes = set(table.dtypes)
         if dtypes and all(dtype.is_float() or dtype.is_integer() for dtype in dtypes):
             return table.columns, table.to_numpy()

@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 
 from covey.compute.pool import run_all
 from covey.errors import InputError
+from covey.tables.forks import require_working_polars
 from covey.tables.frames import as_mixed_frame
 from covey.text import MISSING, counted, distinct, quoted
 
@@ -125,6 +126,7 @@ def _from_pandas(name: str, column: Any) -> Numbers | Categories:
 
 
 def _from_polars(column: pl.Series) -> Numbers | Categories:
+    require_working_polars()
     name, cells, dtype = column.name, column.alias(""), column.dtype
     if dtype.is_numeric():
         return Numbers(name, cells.cast(pl.Float64).to_numpy())

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 
 import polars as pl
 
-from covey.errors import InputError
+from covey.errors import InputError, TooLargeError
 from covey.tables.choices import Choices
 from covey.tables.missing import missing_code, without_missing
+from covey.tables.preparation import MOST_FEATURES
 from covey.tables.roles import Role, column_roles, role_of
 
 
@@ -22,6 +23,8 @@ class Cleaned:
 
 
 def clean(given: pl.DataFrame, choices: Choices, missing: Sequence[str]) -> Cleaned:
+    if (count := given.width - len({*choices.ignore, *choices.ids, *choices.target})) > MOST_FEATURES:
+        raise TooLargeError(f"The table has {count:,} columns to analyse; the limit is {MOST_FEATURES:,}.")
     table = without_missing(given, missing, {})
     roles, target = column_roles(table, choices), next(iter(choices.target), None)
     taken_as_is = {*choices.numeric, *choices.categorical}

@@ -13,11 +13,14 @@ import polars as pl
 from covey.errors import InputError
 from covey.tables.columns import Types, without_blank_rows
 from covey.tables.layout import Record
+from covey.tables.limits import MOST_ROW_BYTES, require_few_columns
 from covey.tables.text_blocks import not_text
 from covey.text import counted
 
 _SCAN_BYTES = 1 << 16
 _REWRITTEN_CELLS = 500_000
+
+csv.field_size_limit(max(csv.field_size_limit(), MOST_ROW_BYTES))  # Its own is below what an outline on a map can take.
 
 
 @dataclass(frozen=True)
@@ -44,9 +47,8 @@ class Dialect:
             b'"' in start and f'{self.separator} "'.encode() in start
         ):
             return None
-        if (
-            not block.endswith(b"\n") and block.count(b'"') % 2
-        ):  # It would close a quote that the file's end cuts short.
+        # Polars would close a quote that the file's end cuts short.
+        if not block.endswith(b"\n") and block.count(b'"') % 2:
             return None
         # Polars would parse a postcode such as 01234 as an integer, and 1.234 as a fraction whatever the mark.
         unsafe: dict[type[pl.DataType], bool] = {
@@ -111,6 +113,7 @@ def records_of(
     try:
         for row in reader:
             line = above + skip + reader.line_num
+            require_few_columns(len(row), source_name)
             if any(cell.strip() for cell in row):
                 yield line, row
     except csv.Error as error:

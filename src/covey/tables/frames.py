@@ -15,11 +15,13 @@ from numpy.typing import NDArray
 
 from covey.errors import FileRowsError, InputError
 from covey.tables.cells import without_nan
+from covey.tables.forks import require_working_polars
 from covey.text import distinct, quoted
 
 
 def as_frame(table: Any) -> pl.DataFrame:
     """A Polars or pandas frame, or a 2-D array. A pandas index that says more than the position becomes a column."""
+    require_working_polars()
     if isinstance(table, pl.LazyFrame):
         table = table.collect()
     if isinstance(table, pl.DataFrame):

@@ -25,7 +25,7 @@ def columns_for(
     for recipe, column in zip(preparation.recipes, columns, strict=True):
         if isinstance(recipe, Numbers):
             if column.count() and not column.dtype.is_numeric():
-                example = str(column.drop_nulls()[0])[:40]
+                example = str(column.alias("").drop_nulls()[0])[:40]
                 raise InputError(f"Column {recipe.name!r} held numbers when analysed, but now has {example!r} as text.")
             as_floats(column)  # for its check, while rows still have their numbers
     return pl.DataFrame(columns)

@@ -13,6 +13,7 @@ from covey.errors import InputError, TotalsError
 from covey.tables.cells import Conventions
 from covey.tables.columns import RawTable, typed_columns
 from covey.tables.delimited import DelimitedFile
+from covey.tables.limits import estimated_cells, require_few_columns, require_room_for_cells
 from covey.tables.sources import Source, opened
 from covey.tables.workbook_checks import WORKBOOK_MARKS
 from covey.text import as_texts
@@ -78,7 +79,9 @@ def read_as(
         elif kind == "parquet":
             table = _read_parquet(source, text)
         else:
-            table = _typed(raw := DelimitedFile(source, header, conventions).table, text)
+            raw = DelimitedFile(source, header, conventions).table
+            require_room_for_cells(estimated_cells(source), source.name)
+            table = _typed(raw, text)
             given = given.having_found(raw.conventions.decimal)
     if table.is_empty():
         raise InputError(f"{source.name} has no data rows.")
@@ -106,7 +109,10 @@ def damaged(name: str, kind: str) -> InputError:
 
 def _read_parquet(source: Source, text: Sequence[str]) -> pl.DataFrame:
     try:
-        table = pl.read_parquet(source.file)
+        unread = pl.scan_parquet(source.file)
+        require_few_columns(n_columns := len(unread.collect_schema()), source.name)
+        require_room_for_cells(n_columns * unread.select(pl.len()).collect().item(), source.name)
+        table = unread.collect()
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise damaged(source.name, "Parquet") from error
     check_names(text, table.columns)

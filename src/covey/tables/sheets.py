@@ -31,7 +31,6 @@ class Workbook:
         self.name = source.name
         content = source.file.read()
         check_workbook(content, self.name)
-        self._damaged = damaged(self.name, content)
         with self._parsing(), ThreadPoolExecutor(2) as pool:
             self._text_reader, self._number_reader = pool.map(fastexcel.read_excel, [content, content])
         self.sheet_names = self._text_reader.sheet_names
@@ -70,7 +69,7 @@ class Workbook:
             # A panic in Rust arrives as an exception whose class cannot be imported.
             if not isinstance(error, fastexcel.FastExcelError) and type(error).__name__ != "PanicException":
                 raise
-            raise self._damaged from error
+            raise damaged(self.name) from error
 
 
 def _load(reader: fastexcel.ExcelReader, name: str, dtype: fastexcel.DType) -> fastexcel.ExcelSheet:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 from covey.errors import InputError
+from covey.tables.forks import require_working_polars
 
 STANDARD_INPUT = Path("-")
 _MOST_BYTES_IN_MEMORY = 1 << 24
@@ -25,6 +26,7 @@ class Source(NamedTuple):
 @contextmanager
 def opened(origin: str | os.PathLike[str] | IO[bytes]) -> Iterator[Source]:
     """Open `origin`. What can be read only once is copied, to a temporary file if it is large."""
+    require_working_polars()
     with ExitStack() as stack:
         file: IO[bytes]
         if not isinstance(origin, str | os.PathLike):

@@ -10,6 +10,7 @@ from typing import IO
 import charset_normalizer
 
 from covey.errors import InputError
+from covey.tables.limits import MOST_ROW_BYTES, too_long_a_row
 from covey.tables.sources import Source
 
 # In order of preference. The few accents and signs in a table of numbers are too little to rank encodings by:
@@ -24,11 +25,11 @@ class TextBlocks:
     def __init__(self, source: Source) -> None:
         self._source = source
         self._size = source.file.seek(0, os.SEEK_END)
-        self._encoding: str | None = None
         source.file.seek(0)
         start = source.file.read(3)
         self._mark = next((mark for mark in _MARKS if start.startswith(mark)), b"")
         self.n_mark_bytes = len(self._mark)
+        self._encoding = None if not self._mark else "utf_8" if self._mark == codecs.BOM_UTF8 else "utf_16"
 
     @property
     def codec(self) -> str:
@@ -41,20 +42,25 @@ class TextBlocks:
     def read(self, block_bytes: int) -> Iterator[tuple[bytes, bool]]:
         """Blocks that end outside quotation marks, each with whether it is the last."""
         pending: list[bytes] = []
-        quotes = 0
+        quotes = n_open = 0
         for piece, is_last in self._pieces(block_bytes):
+            n_open += len(piece) if pending else 0
+            if n_open > MOST_ROW_BYTES + 2 * block_bytes:
+                raise too_long_a_row(self._source.name)
             pending.append(piece)
             quotes += piece.count(b'"') if b'"' in piece else 0
             if is_last or (piece.endswith((b"\n", b"\r")) and (quotes % 2 == 0 or _ends_outside_quotes(pending))):
                 yield b"".join(pending), is_last
-                pending, quotes = [], 0
+                pending, quotes, n_open = [], 0, 0
 
     def _pieces(self, block_bytes: int) -> Iterator[tuple[bytes, bool]]:
         file, position, decoder, rest = self._source.file, 0, None, b""
         while position < self._size:
             # The last piece is a long one, so that it holds all the notes under the table.
             file.seek(position + block_bytes)
-            end = position + block_bytes + len(_rest_of_line(file))
+            if (n_more := len(_rest_of_line(file))) > MOST_ROW_BYTES:
+                raise too_long_a_row(self._source.name)
+            end = position + block_bytes + n_more
             end = self._size if self._size - end < block_bytes / 4 else end
             file.seek(position)
             piece, is_first, is_last = file.read(end - position), position == 0, end == self._size
@@ -103,7 +109,7 @@ def _rest_of_line(file: IO[bytes]) -> bytes:
     if line.endswith(b"\n"):
         return line
     # Old Macs end lines with a carriage return alone.
-    return line[: end + 1] if (end := line.find(b"\r", 0, -1)) >= 0 else line + file.readline()
+    return line[: end + 1] if (end := line.find(b"\r", 0, -1)) >= 0 else line + file.readline(MOST_ROW_BYTES)
 
 
 def _ends_outside_quotes(pieces: list[bytes]) -> bool:

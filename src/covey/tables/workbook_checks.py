@@ -2,31 +2,42 @@
 
 import io
 import re
-import struct
+import subprocess
+import sys
 import zipfile
 import zlib
-from collections.abc import Iterator
+from contextlib import suppress
+from xml.parsers.expat import ExpatError
 
+import psutil
+
+from covey.compute.memory import free_bytes, require_room
 from covey.errors import InputError, TooLargeError
+from covey.tables.sheet_sizes import Size, sheet_sizes
 
 _ZIP_MARKS = (b"PK\x03\x04", b"PK\x05\x06")
 WORKBOOK_MARKS = (*_ZIP_MARKS, b"\xd0\xcf\x11\xe0")
+_FAULTS = zipfile.BadZipFile, zlib.error, ExpatError, EOFError, LookupError, NotImplementedError, OSError, ValueError
 
 _MOST_BYTES = 2_000_000_000
 _MOST_RATIO = 250  # Sheets of real data shrink about tenfold.
 _ANY_RATIO_BYTES = 50_000_000
 _MOST_CELLS = 50_000_000
-_PIECE_BYTES = 1 << 20
-_FAR_CELL = re.compile(rb' r="[A-Z](?:[A-Z]|[0-9]{7})')  # Up to Z999999, no sheet can pass the limit.
-# A cell that has only a format closes its own tag, and takes no memory.
-_COLUMN = re.compile(rb' r="([A-Z]+)[^/>]*>')
-_ROW = re.compile(rb' r="[A-Z]+([0-9]{1,12})[^/>]*>')
+_FLOATS_PER_CELL, _COPIES_OF_TEXT = 12, 4  # while it is parsed
+_LEAST_SECONDS, _BYTES_PER_SECOND = 15, 200_000  # far slower than any sound file is parsed
+_REHEARSAL = """
+import sys, fastexcel
+reader = fastexcel.read_excel(sys.stdin.buffer.read())
+for name in reader.sheet_names:
+    try:
+        reader.load_sheet(name, header_row=None, dtypes="string")
+    except fastexcel.FastExcelError:
+        pass
+"""
 
 
-def damaged(name: str, content: bytes) -> InputError:
-    # The parser has its own limit for .ods, and gives no reason when it refuses.
-    too_large = "past the limit of 100,000,000 cells, " if b"opendocument" in content[:200] else ""
-    return InputError(f"{name} is {too_large}cut short, damaged or not a workbook; save it again as .xlsx or CSV.")
+def damaged(name: str) -> InputError:
+    return InputError(f"{name} is cut short, damaged or not a workbook; save it again as .xlsx or CSV.")
 
 
 def check_workbook(content: bytes, name: str) -> None:
@@ -34,6 +45,7 @@ def check_workbook(content: bytes, name: str) -> None:
     if not content.startswith(_ZIP_MARKS):
         if "EncryptedPackage".encode("utf-16-le") in content:
             raise encrypted
+        _rehearse(content, name)
         return
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
@@ -43,17 +55,30 @@ def check_workbook(content: bytes, name: str) -> None:
             if not any(re.search(r"(?i)workbook\.(xml|bin)$|^content\.xml$", part.filename) for part in parts):
                 raise InputError(f"{name} is a ZIP archive, not a workbook; unpack it and give the table's own file.")
             _check_unpacked_size(sum(part.file_size for part in parts), len(content), name)
-            for part in parts:
-                # Reading a part to its end also shows that the size it declares is true.
-                has_far_cells = any(_FAR_CELL.search(piece) for piece in _pieces(archive, part))
-                if re.search(r"(?i)sheets/sheet[^/]*\.bin$", part.filename):
-                    _check_extent(*_binary_extent(_pieces(archive, part)), name)
-                elif has_far_cells and "sheets/" in part.filename:
-                    _check_extent(*_xml_extent(_pieces(archive, part)), name)
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, OSError, ValueError) as error:
+            for size in sheet_sizes(archive):
+                _check_sheet(size, name)
+            if any(part.filename.lower().endswith("workbook.bin") for part in parts):
+                _rehearse(content, name)
+    except _FAULTS as error:
         if isinstance(error, InputError):
             raise
-        raise damaged(name, content) from error
+        raise damaged(name) from error
+
+
+def _rehearse(content: bytes, name: str) -> None:
+    """Only the parser can tell what a binary workbook asks of it, so it first tries in a process of its own."""
+    command, silence = [sys.executable, "-P", "-c", _REHEARSAL], subprocess.DEVNULL
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=silence, stderr=silence) as child:
+        try:
+            with suppress(AttributeError, psutil.Error):  # only Linux has it, and a limit can only be lowered
+                psutil.Process(child.pid).rlimit(psutil.RLIMIT_DATA, (free_bytes() // 2,) * 2)  # two parsers will run
+            child.communicate(content, _LEAST_SECONDS + len(content) / _BYTES_PER_SECOND)
+        except subprocess.TimeoutExpired:
+            raise damaged(name) from None
+        finally:
+            child.kill()
+    if child.returncode not in (0, 1):  # 1 is an exception, which the real parsing will raise again
+        raise InputError(f"{name} is damaged, or too large for the memory that is free; save it again as .xlsx or CSV.")
 
 
 def _check_unpacked_size(unpacked: int, packed: int, name: str) -> None:
@@ -64,38 +89,16 @@ def _check_unpacked_size(unpacked: int, packed: int, name: str) -> None:
         )
 
 
-def _check_extent(height: int, width: int, name: str) -> None:
-    if height * width > _MOST_CELLS:
+def _check_sheet(size: Size, name: str) -> None:
+    if (n_cells := size.height * size.width) > _MOST_CELLS:
         raise TooLargeError(
-            f"A sheet of {name} spans {height:,} rows and {width:,} columns, and the limit is {_MOST_CELLS:,} cells; "
-            "delete any stray cells far from the table, or save the table as CSV."
+            f"A sheet of {name} spans {size.height:,} rows and {size.width:,} columns, and the limit is "
+            f"{_MOST_CELLS:,} cells; delete any stray cells far from the table, or save the table as CSV."
         )
-
-
-def _pieces(archive: zipfile.ZipFile, part: zipfile.ZipInfo) -> Iterator[bytes]:
-    """They overlap, so that each tag is whole in one of them."""
-    overlap = b""
-    with archive.open(part) as file:
-        while piece := file.read(_PIECE_BYTES):
-            yield overlap + piece
-            overlap = piece[-1000:]
-
-
-def _xml_extent(pieces: Iterator[bytes]) -> tuple[int, int]:
-    """The last row and column with a value. The extent that the sheet declares is often wrong."""
-    height, width = 0, 0
-    for piece in pieces:
-        height = max([height, *map(int, set(_ROW.findall(piece)))])
-        width = max([width, *map(_column_number, set(_COLUMN.findall(piece)))])
-    return height, width
-
-
-def _binary_extent(pieces: Iterator[bytes]) -> tuple[int, int]:
-    """The extent that an .xlsb sheet declares in its first records."""
-    declared = re.search(rb"(?s)\x94\x01\x10(.{16})", next(pieces, b"")[:1000])
-    _, last_row, _, last_column = struct.unpack("<4I", declared[1] if declared else bytes(16))
-    return last_row + 1, last_column + 1
-
-
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(reversed(letters[:8])))
+    if size.n_text_bytes > _MOST_BYTES:
+        raise TooLargeError(
+            f"A sheet of {name} holds {size.n_text_bytes / 1e6:,.0f} MB of text, and the limit is "
+            f"{_MOST_BYTES / 1e6:,.0f} MB; delete the columns with long texts."
+        )
+    n_floats = _FLOATS_PER_CELL * n_cells + _COPIES_OF_TEXT * size.n_text_bytes // 8
+    require_room(n_floats, f"A sheet of {name}", "; save the table as CSV")

@@ -1,8 +1,10 @@
 """Writing files whole or not at all, and CSV that is safe to open in a spreadsheet."""
 
 import codecs
+import errno
 import json
 import os
+import re
 import secrets
 import shutil
 from collections.abc import Iterable, Iterator, Sequence
@@ -29,7 +31,7 @@ def writable_path(path: str | os.PathLike[str]) -> Path:
         raise InputError(f"Cannot write {path}: it is a folder or a device, not a file.")
     if not place.parent.is_dir():
         raise InputError(f"Cannot write {path}: its folder does not exist.")
-    if not os.access(place if place.exists() else place.parent, os.W_OK):
+    if not all(os.access(part, os.W_OK) for part in (place, place.parent) if part.exists()):
         raise InputError(f"Cannot write {path}: permission denied.")
     return place
 
@@ -63,6 +65,12 @@ def replacing_all(paths: Sequence[str | os.PathLike[str]]) -> Iterator[list[Path
         with ExitStack() as moves:
             for temporary, place in pairs:
                 moves.callback(os.replace, temporary, place)
+    except OSError as error:
+        # A full disk names no file, or a temporary one. Polars has the number only in its text.
+        number = error.errno or next(map(int, re.findall(r"\(os error (\d+)\)", str(error))), None)
+        if number not in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise
+        raise OSError(number, os.strerror(number), os.path.commonpath(paths)) from None
     finally:
         for temporary in temporaries:
             temporary.unlink(missing_ok=True)

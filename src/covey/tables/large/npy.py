@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from tokenize import TokenError
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -62,7 +63,7 @@ def npy_contents(files: Sequence[File], part_bytes: int) -> tuple[list[Contents]
 def _layout(file: File) -> _Layout:
     try:
         array = np.lib.format.open_memmap(file.path, "r")
-    except (ValueError, OSError, OverflowError) as error:
+    except (ValueError, OSError, OverflowError, SyntaxError, TokenError, TypeError) as error:
         raise damaged(file.name, "numeric .npy") from error
     if array.ndim != 2 or not array.shape[1] or array.dtype.kind not in "biuf":
         raise InputError(f"{file.name} holds {array.dtype} of shape {array.shape}, not a table of real numbers.")

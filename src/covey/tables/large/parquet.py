@@ -15,6 +15,7 @@ from pyarrow.parquet import ParquetFile, read_metadata
 from covey.errors import InputError
 from covey.tables.large.folders import folder_columns, repeated
 from covey.tables.large.listing import Contents, File, require_same_columns
+from covey.tables.limits import require_few_columns
 from covey.tables.reading import check_names, damaged
 
 _is_unnamed_index = re.compile(r"__index_level_\d+__|__null_dask_index__").fullmatch
@@ -28,6 +29,7 @@ class _Run:
     groups: range
     schema: pl.Schema
     folder: pl.DataFrame  # the columns that the file's folder gives
+    n_rows: int
     part_rows: int
 
     def __call__(self) -> Iterator[pl.DataFrame]:
@@ -35,9 +37,13 @@ class _Run:
             options = {"metadata": _metadata(self.file), "pre_buffer": False, "buffer_size": _BUFFER_BYTES}
             with ParquetFile(self.file.path, **options) as reader:
                 own = [name for name in self.schema if name not in self.folder.schema]
+                n_read = 0
                 for batch in reader.iter_batches(self.part_rows, self.groups, own):
-                    part = pl.DataFrame(batch)
+                    batch.validate(full=True)  # Polars trusts that text is UTF-8
+                    part, n_read = pl.DataFrame(batch), n_read + len(batch)
                     yield part if part.schema == self.schema else self._conformed(part, len(batch))
+        if n_read != self.n_rows:
+            raise damaged(self.file.name, "Parquet")
 
     def _conformed(self, part: pl.DataFrame, n_rows: int) -> pl.DataFrame:
         def column(name: str) -> pl.Series:
@@ -72,13 +78,17 @@ def _runs(file: File, schema: pl.Schema, folder: pl.DataFrame, part_bytes: int) 
         n_rows += group.num_rows
         if n_rows >= part_rows or stop == len(groups):
             evenly = math.ceil(n_rows / max(1, round(n_rows / part_rows)))
-            yield _Run(file, range(first, stop), schema, folder, evenly), n_rows
+            yield _Run(file, range(first, stop), schema, folder, n_rows, evenly), n_rows
             first, n_rows = stop, 0
 
 
 def _schema(file: File) -> pl.Schema:
     with file.opened() as source, _reading(file):
-        _metadata(file)
+        metadata = _metadata(file)
+        counts = [metadata.row_group(number).num_rows for number in range(metadata.num_row_groups)]
+        if sum(counts) != metadata.num_rows or min(counts, default=0) < 0:
+            raise damaged(file.name, "Parquet")
+        require_few_columns(metadata.num_columns, file.name)
         return pl.Schema({n: t for n, t in pl.read_parquet_schema(source.file).items() if not _is_unnamed_index(n)})
 
 
@@ -131,7 +141,7 @@ def _metadata(file: File) -> Any:
 def _reading(file: File) -> Iterator[None]:
     try:
         yield
-    except (pa.ArrowException, pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+    except (pa.ArrowException, pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, UnicodeError) as error:
         if isinstance(error, MemoryError):
             raise
         raise damaged(file.name, "Parquet") from error

@@ -1,7 +1,6 @@
 """A first pass over a text file or a workbook, for what no part of it can tell alone: types, spellings and lengths."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import partial
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from covey import progress
-from covey.errors import InputError
+from covey.errors import naming
 from covey.tables.cells import Conventions, with_numbers
 from covey.tables.columns import RawTable, Tally, Types, plain_number_types, tally_blocks
 from covey.tables.delimited import DelimitedFile
@@ -77,7 +76,7 @@ class Survey:
 
 def survey_file(file: File, options: Options, texts: frozenset[str] = frozenset()) -> Survey:
     """The columns `texts` are known to be text."""
-    with file.opened() as source, naming(file):
+    with file.opened() as source, naming(file.name):
         raw, runs = (_workbook if options.is_workbook else _delimited)(source, options)
         names, conventions, types = raw.layout.names, raw.conventions, plain_number_types(raw.layout, raw.conventions)
         tallies = {name: Tally() for name in names}
@@ -104,14 +103,6 @@ def survey_file(file: File, options: Options, texts: frozenset[str] = frozenset(
                 known = survey.spellings.setdefault(name, Spellings())
                 known.add(Spellings.of(cells[name], None if known.first_word else conventions), first_row)
     return survey
-
-
-@contextmanager
-def naming(file: File) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise error if file.name in str(error) else InputError(f"{file.name}: {error}") from None
 
 
 _Runs = Callable[[Types], Iterator[tuple[Reader, Iterator[pl.DataFrame]]]]

@@ -9,11 +9,12 @@ from typing import Any
 
 import polars as pl
 
+from covey.errors import naming
 from covey.tables.cells import Conventions, check_is_text, with_numbers
 from covey.tables.columns import Tally, Types, numbers_of, tally_blocks
 from covey.tables.large.folders import folder_columns, repeated
 from covey.tables.large.listing import Contents, File, require_same_columns
-from covey.tables.large.survey import Options, Reader, Spellings, Survey, naming, survey_file
+from covey.tables.large.survey import Options, Reader, Spellings, Survey, survey_file
 from covey.tables.levels import respellings
 from covey.tables.reading import check_no_totals
 
@@ -34,7 +35,7 @@ class _Run:
         # A column that is not wanted is taken for text, which needs no work.
         tallies = {name: Tally(has_words=self.schema.get(name, pl.String) == pl.String) for name in self.types}
         types = dict(self.types)
-        with self.file.opened() as source, naming(self.file):
+        with self.file.opened() as source, naming(self.file.name):
             for texts in tally_blocks(self.reader(source, types), tallies, types, self.conventions):
                 own = [self._column(name, texts, tallies[name]).alias(name) for name in self.schema if name in tallies]
                 yield pl.DataFrame([*own, *(repeated(self.folder, name, len(own[0])) for name in self.folder.columns)])
@@ -93,7 +94,7 @@ def _joint_tallies(surveys: list[Survey]) -> dict[str, Tally]:
     tallies = {name: Tally() for name in used(surveys[0])}
     for survey in surveys:
         require_same_columns(used(survey), survey.file.name, list(tallies), surveys[0].file.name)
-        with naming(survey.file):
+        with naming(survey.file.name):
             for name, tally in tallies.items():
                 tally.add(survey.tallies[name])
                 if tally.units - {None} and not tally.is_text:
@@ -139,5 +140,5 @@ def _check_last_row(contents: Contents, n_rows: int) -> None:
         rows = pl.concat([last, part]) if len(last) else part
         sums.append(rows.head(-1).select(pl.selectors.numeric().cast(pl.Float64).sum()))
         last = rows.tail(1)
-    with naming(contents.file):
+    with naming(contents.file.name):
         check_no_totals(pl.concat([*sums, last], how="diagonal_relaxed"), n_rows)
