@@ -2,8 +2,9 @@
 
 from collections.abc import Sequence
 from numbers import Integral
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
@@ -24,6 +25,23 @@ class HasColumns(Protocol):
 
     @property
     def n_columns(self) -> int: ...
+
+
+class Header(NamedTuple):
+    """The columns of a table that is not turned into blocks."""
+
+    names: Sequence[str] | None
+    n_columns: int
+
+    @classmethod
+    def of(cls, X: Any) -> "Header | None":
+        """None for what is no table, to which converting it gives a better message."""
+        if nw.dependencies.is_pandas_dataframe(X):
+            return cls(X.columns.tolist(), X.shape[1])
+        if isinstance(frame := nw.from_native(X, pass_through=True), nw.DataFrame | nw.LazyFrame):
+            return cls(names := frame.collect_schema().names(), len(names))
+        shape = X.shape if hasattr(X, "shape") else np.asarray(X, object).shape
+        return cls(None, shape[1]) if len(shape) == 2 else None
 
 
 class Estimator(BaseEstimator):

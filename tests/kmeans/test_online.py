@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from answers import col
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.cluster import MiniBatchKMeans
 from sklearn.datasets import make_blobs
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 from covey import InputError, KMeans, OnlineKMeans
 
@@ -51,7 +52,14 @@ def test_fit_stops_early_near_lloyds_inertia(shift):
     assert model.inertia_ == pytest.approx(-model.score(X + shift))
     assert model.inertia_ < 1.002 * KMeans(7, n_init=5).fit(X).inertia_
     assert model.inertia_ < 1.002 * MiniBatchKMeans(7, random_state=0).fit(X).inertia_
-    assert not OnlineKMeans(7, tol=0, max_iter=2).fit(X).converged_
+
+
+def test_an_early_stop_says_so_and_its_labels_are_the_nearest():
+    rows = col([0, 1, 2, 3, 10])
+    with pytest.warns(ConvergenceWarning, match="did not converge"):
+        model = OnlineKMeans(2, init=[[0], [1]], max_iter=1).fit(rows)
+    assert not model.converged_
+    assert_array_equal(model.labels_, model.predict(rows))
 
 
 @pytest.mark.parametrize("init", ["k-means++", [[0], [1e6], [2e6]]])

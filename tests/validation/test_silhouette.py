@@ -3,6 +3,7 @@ import pytest
 import sklearn.metrics
 from answers import from_r, standardised
 from numpy.testing import assert_allclose
+from scipy.spatial.distance import pdist, squareform
 
 from covey import InputError, silhouette_samples, silhouette_score
 
@@ -41,3 +42,27 @@ def test_clusters_may_end_anywhere_among_the_parts(sizes):
     labels = generator.permutation(np.repeat(np.arange(len(sizes)), sizes))
     X = generator.normal(size=(len(labels), 3))
     assert_allclose(silhouette_samples(X, labels), sklearn.metrics.silhouette_samples(X, labels), atol=1e-10)
+
+
+@pytest.mark.parametrize("metric", ["cosine", "manhattan", "correlation", "precomputed"])
+def test_other_metrics_agree_with_scikit_learn(metric):
+    generator = np.random.default_rng(0)
+    X, labels = generator.normal(size=(700, 5)), np.append(9, generator.integers(4, size=699))
+    X = squareform(pdist(X, "chebyshev")) if metric == "precomputed" else X
+    expected = sklearn.metrics.silhouette_samples(X, labels, metric=metric)
+    assert_allclose(silhouette_samples(X, labels, metric=metric), expected, atol=1e-10)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+def test_a_sample_is_compared_within_itself(metric):
+    X, labels = np.random.default_rng(0).normal(size=(500, 3)), np.arange(500) % 3
+    rows = np.random.default_rng(7).permutation(500)[:100]
+    expected = sklearn.metrics.silhouette_score(X[rows], labels[rows], metric=metric)
+    assert silhouette_score(X, labels, metric=metric, sample_size=100, random_state=7) == pytest.approx(expected)
+
+
+def test_a_matrix_is_not_read_as_data():
+    matrix = [[0, 1, 5], [1, 0, 4], [5, 4, 0]]
+    assert_allclose(silhouette_samples(matrix, [0, 0, 1], metric="precomputed"), [0.8, 0.75, 0])
+    with pytest.raises(InputError, match="precomputed"):
+        silhouette_samples(matrix, [0, 0, 1])

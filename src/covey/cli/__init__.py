@@ -3,6 +3,7 @@
 import atexit
 import gc
 import io
+import os
 import signal
 import sys
 import warnings
@@ -52,15 +53,27 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
-            app(arguments, prog_name="covey")
+            try:
+                app(arguments, prog_name="covey")
+            finally:
+                _flush()
     except (InputError, MissingExtraError) as error:
         _fail(str(error))
     except OSError as error:
         if "Broken pipe" in str(error):  # a reader such as `head` has seen enough; Polars gives no error number
             sys.exit(1)
-        _fail(f"{error.filename}: {error.strerror}." if error.filename else f"{error}.")
+        _fail(": ".join(map(str, filter(None, [error.filename, error.strerror or error]))) + ".")
     except MemoryError:
         _fail("The table does not fit in memory.")
+
+
+def _flush() -> None:
+    """Python would do it at exit, and answer a closed pipe or a full disk with a traceback."""
+    try:
+        print(end="", flush=True)
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
 
 
 def _tell(message: str) -> None:

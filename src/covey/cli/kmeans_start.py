@@ -55,8 +55,7 @@ def _labels(blocks: MemoryBlocks, chosen: Selection, column: str, n_clusters: in
     if given.has_nulls():
         raise InputError(f"Column {column!r} gives no cluster to row {chosen.rows[given.is_null().arg_max()] + 1}.")
     labels = (given.alias("").rank("dense") - 1).to_numpy().astype(np.int32)
-    if (
-        count := int(np.count_nonzero(np.bincount(labels, blocks.weights)))
-    ) != n_clusters or labels.max() >= n_clusters:
+    count = int(np.count_nonzero(np.bincount(labels, blocks.weights)))
+    if count != n_clusters or labels.max() >= n_clusters:
         raise InputError(f"Column {column!r} gives the rows {counted(count, 'cluster')}, not {n_clusters:,}.")
     return labels

@@ -9,15 +9,15 @@ from typing import Any, Self
 
 import narwhals.stable.v2 as nw
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.base import ClusterMixin
+from sklearn.utils.validation import check_is_fitted
 
 from covey.blocks import Stream, StreamedBlocks, streamed
 from covey.blocks.lazy import row_by_row, without_streams
 from covey.compute.pool import thread_count
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import blocks_of, require_count
+from covey.estimator import Estimator, Header, blocks_of, require_choice, require_count
 from covey.hierarchy.agglomerative import agglomerate
 from covey.hierarchy.bisecting import bisecting_tree
 from covey.hierarchy.description import describe, tie_note
@@ -34,11 +34,10 @@ from covey.summary import Summary
 from covey.tables.arrays import as_weights
 
 
-class TreeClusterer(ClusterMixin, BaseEstimator):
+class TreeClusterer(ClusterMixin, Estimator):
     n_clusters: int | None
     distance_threshold: float | None
     metric: str
-    n_jobs: int | None
     _is_divisive: bool
 
     tree_: Tree
@@ -53,8 +52,8 @@ class TreeClusterer(ClusterMixin, BaseEstimator):
     def predict(self, X: Any) -> Any:
         """The cluster of each new row. With "precomputed", X holds their dissimilarities to the fitted rows."""
         check_is_fitted(self)
-        if len(getattr(X, "shape", (0, 0))) == 2:  # any other shape gets a better message below
-            validate_data(self, X, reset=False, skip_check_array=True)
+        if header := Header.of(X):
+            self._check_columns(X, header, reset=False)
         if self.tree_.is_approximate:
             return clusters_of(self.micro_centers_, self.tree_.cut(self.n_clusters_), self.n_jobs, X)
         if self._leaves.are_given:
@@ -71,9 +70,8 @@ class TreeClusterer(ClusterMixin, BaseEstimator):
         """A fitted copy with another cut of the same tree."""
         check_is_fitted(self)
         other = copy.copy(self).set_params(n_clusters=n_clusters, distance_threshold=distance_threshold)
-        vars(other).update(
-            {name: value for name, value in vars(self).items() if name == "_compressed"}
-        )  # even a stream
+        if self._compressed is not None:
+            other._compressed = self._compressed  # a copy leaves out a stream
         other._require_cut(self.n_leaves_, self.tree_.weights)
         other._cut_as_asked()
         return other
@@ -112,9 +110,7 @@ class TreeClusterer(ClusterMixin, BaseEstimator):
         self._require_cut(leaves.count, weights)
         matrix = self._build(leaves, rule, weights, n_threads)
 
-        validate_data(self, X, reset=True, skip_check_array=True)
-        if leaves.are_given:  # also for a condensed vector
-            self.n_features_in_ = leaves.count
+        self._check_columns(X, Header.of(X) or Header(None, leaves.count), reset=True)  # or a condensed vector
         names = _row_names(X, leaves.count)
         tree = Tree(matrix, names=names, weights=1 if weights is None else weights, metric=metric)
         # Given dissimilarities are too large to keep.
@@ -223,7 +219,7 @@ class AgglomerativeClustering(TreeClusterer):
         matrix = self._build(leaves, rule, micro.sizes, thread_count(self.n_jobs))
 
         stream = blocks.stream.without_fields() if isinstance(blocks, StreamedBlocks) else None
-        validate_data(self, X if stream is None else stream.specimen, reset=True, skip_check_array=True)
+        self._check_columns(X, blocks, reset=True)
         self._keep(Tree(matrix, weights=micro.sizes, is_approximate=True), self.linkage, leaves.values, None)
         self._compressed = micro.labels if stream is None else stream
         self._cut_as_asked()
@@ -277,10 +273,9 @@ class DivisiveClustering(TreeClusterer):
         return self.tree_.coefficient
 
     def _method(self, method: str, metric: str) -> tuple[Linkage, str]:
+        require_choice("method", method, ("diana", "kmeans"))
         if method == "diana":
             return LINKAGES["average"], "DIANA"
-        if method != "kmeans":
-            raise InputError(f"method must be 'diana' or 'kmeans', not {method!r}.")
         if metric != "euclidean":
             raise InputError(f"Bisecting k-means needs centres, and so Euclidean rows, not the metric {metric!r}.")
         return LINKAGES["centroid"], "Bisecting k-means"

@@ -7,11 +7,12 @@ from typing import Any, Self
 import numpy as np
 
 from covey.blocks import MemoryBlocks
+from covey.blocks.sphere import unit_rows
 from covey.compute.rows import Array
 from covey.errors import InputError, RowsError
 from covey.hierarchy import pairs
 from covey.hierarchy.gower import GowerCoding, require_shared_columns
-from covey.hierarchy.precomputed import as_given, looks_precomputed
+from covey.hierarchy.precomputed import as_given, refuse_dissimilarities
 from covey.tables.arrays import as_matrix, as_weights
 from covey.tables.frames import as_mixed_frame
 from covey.text import counted, listed
@@ -93,11 +94,8 @@ def leaves_of_table(X: Any, metric: str, weights: Any = None, *, may_be_square: 
         matrix, largest = _numbers(X, metric)
         if metric not in _ANGLES and largest < 1e-120:
             MemoryBlocks(matrix).require_measurable(0)
-        if not may_be_square and looks_precomputed(matrix):
-            raise InputError(
-                "X is square and symmetric with zeros on its diagonal, as dissimilarities are. If it holds those, use "
-                "the metric 'precomputed'; if its lines are rows of data, cluster covey.dissimilarities(X) instead."
-            )
+        if not may_be_square:
+            refuse_dissimilarities(matrix)
         leaves = Leaves(metric, _KINDS[metric], _coordinates(matrix, metric), len(matrix))
     if leaves.count < 2:
         raise InputError("Comparing rows takes at least 2 of them, and there is 1 sample.")
@@ -116,25 +114,21 @@ def _numbers(X: Any, metric: str) -> tuple[Array, float]:
 
 def _coordinates(matrix: Array, metric: str) -> Array:
     matrix = np.require(matrix, np.float64, ["C", "A"])
-    return _unit_rows(matrix, centre=metric != "cosine") if metric in _ANGLES else matrix
+    if metric not in _ANGLES:
+        return matrix
+    return unit_rows(matrix if metric == "cosine" else _centred(matrix), 1)
 
 
-def _unit_rows(matrix: Array, *, centre: bool) -> Array:
-    if centre and matrix.shape[1] < 3:
+def _centred(matrix: Array) -> Array:
+    if matrix.shape[1] < 3:
         raise InputError(
             f"A correlation needs at least 3 values for each thing compared, and there are {matrix.shape[1]} "
             f"({counted(matrix.shape[1], 'feature')}): with 2 it is always +1 or −1."
         )
     # By a power of two, which rounds nothing, each row comes to a size at which it can be squared.
     rows = np.ldexp(matrix, -np.frexp(np.abs(matrix).max(axis=1, keepdims=True))[1])
-    if centre:
-        rows -= rows[:, :1].copy()  # exact for a row that is far from zero, as subtracting its mean is not
-        rows -= rows.mean(axis=1, keepdims=True)
-    lengths = np.sqrt(np.einsum("ij,ij->i", rows, rows))
-    if len(flat := np.flatnonzero(lengths <= np.finfo(np.float64).eps)):
-        problem = (
-            "All values are the same in {}, so no correlation" if centre else "All values are 0 in {}, so no cosine"
-        )
-        raise RowsError(f"{problem} is defined.", flat.tolist())
-    rows /= lengths[:, None]
+    rows -= rows[:, :1].copy()  # exact for a row that is far from zero, as subtracting its mean is not
+    rows -= rows.mean(axis=1, keepdims=True)
+    if len(flat := np.flatnonzero(np.linalg.norm(rows, axis=1) <= np.finfo(np.float64).eps)):
+        raise RowsError("All values are the same in {}, so no correlation is defined.", flat.tolist())
     return rows

@@ -57,6 +57,15 @@ def looks_precomputed(matrix: Array) -> bool:
     return bool(is_hollow and matrix.min() >= -slack) and not _first_asymmetry(matrix, slack)
 
 
+def refuse_dissimilarities(matrix: Array) -> None:
+    """Where rows of data are expected."""
+    if looks_precomputed(matrix):
+        raise InputError(
+            "X is square and symmetric with zeros on its diagonal, as dissimilarities are. If it holds those, use "
+            "the metric 'precomputed'; if its lines are rows of data, do so with covey.dissimilarities(X)."
+        )
+
+
 def _slack(values: Array, largest: float) -> float:
     """How far from 0, or from its mirror image, rounding may have left a value such as 1 − r."""
     return max(0.0, float(largest)) * (1e-5 if values.dtype == np.float32 else 1e-7)

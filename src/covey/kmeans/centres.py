@@ -59,6 +59,14 @@ class CentreModel(ClusterMixin, Transformer):
     def _blocks(self, X: Any, sample_weight: Any = None, *, width: int | None = None) -> Any:
         return blocks_of(X, sample_weight, width or 1, self.n_jobs)
 
+    def _new_blocks(self, X: Any, sample_weight: Any = None) -> Any:
+        blocks = super()._new_blocks(X, sample_weight)
+        # Programs set the centres by hand, and kernels check no bounds.
+        if np.shape(self.cluster_centers_)[1:] != (blocks.n_columns,) or not len(self.cluster_centers_):
+            shape = np.shape(self.cluster_centers_)
+            raise InputError(f"cluster_centers_ has shape {shape}, but the rows have {blocks.n_columns:,} columns.")
+        return blocks
+
     def _blocks_to_fit(self, X: Any, sample_weight: Any, n_clusters: int) -> Blocks:
         if not (isinstance(self.tol, Real) and self.tol >= 0):
             raise InputError(f"tol must be a number, 0 or more, not {self.tol!r}.")

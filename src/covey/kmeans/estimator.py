@@ -104,7 +104,8 @@ class KMeans(CentreModel):
         self.n_samples_, self.cluster_sizes_ = blocks.n_rows, result.sizes
         self.within_ss_, self.total_ss_ = result.variation.within, result.variation.total
         self.pairwise_variation_ = 2 * result.variation.about_means
-        self.n_iter_, self.converged_, self.start_inertias_ = result.n_steps, result.converged, result.start_inertias
+        self.n_iter_, self.converged_ = int(result.n_steps), bool(result.converged)
+        self.start_inertias_ = result.start_inertias
         if not self.converged_:
             warnings.warn(self._unconverged_note(), ConvergenceWarning, stacklevel=2)
         return self

@@ -1,9 +1,11 @@
 """The online k-means estimator: parameters, input checks and fitted attributes."""
 
 import math
+import warnings
 from typing import Any, Self
 
 import numpy as np
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils.validation import check_is_fitted
 
 from covey.blocks import Blocks, MemoryBlocks, StreamedBlocks
@@ -23,6 +25,7 @@ from covey.text import counted
 
 _SEEDING_ROWS, _ROWS_PER_CLUSTER, _SEEDING_STEPS = 3000, 10, 8
 _MOST_STARTS, _FEW_CLUSTERS = 3, 60  # among many centres, one in a poor place matters little
+_UNCONVERGED = "Online k-means did not converge: the centres were still moving after max_iter passes."
 
 
 class OnlineKMeans(CentreModel):
@@ -96,14 +99,14 @@ class OnlineKMeans(CentreModel):
         self._forget("_waiting")
         self.cluster_centers_, self.counts_ = result.centres.astype(np.float64), result.sizes
         self.n_steps_, self.n_iter_, self.converged_ = means.n_steps, math.ceil(n_passes), converged
+        if not converged:
+            warnings.warn(_UNCONVERGED, ConvergenceWarning, stacklevel=2)
         return self
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """Take these rows in their order. The fitted attributes appear once `n_clusters` distinct rows have come."""
-        n_clusters, batch_size = (
-            require_count("n_clusters", self.n_clusters),
-            require_count("batch_size", self.batch_size),
-        )
+        n_clusters = require_count("n_clusters", self.n_clusters)
+        batch_size = require_count("batch_size", self.batch_size)
         if is_streamed(X):
             for part in weighted(streamed(X), sample_weight).each(lambda part: part):
                 self.partial_fit(part.cells, sample_weight=part.weights)
@@ -117,8 +120,8 @@ class OnlineKMeans(CentreModel):
         blocks.require_finite_cells()
         rows, n_steps = blocks, 0
         if self.__sklearn_is_fitted__():
-            if n_clusters != len(self.counts_):
-                raise InputError("n_clusters has changed since the last fit; call fit, not partial_fit.")
+            if n_clusters != len(self.counts_) or np.shape(self.cluster_centers_) != (n_clusters, blocks.n_columns):
+                raise InputError("n_clusters or the centres have changed since the last fit; call fit again.")
             centres, counts, n_steps = self.cluster_centers_, self.counts_, self.n_steps_
         elif (given := self._given_centres(blocks)) is not None:
             centres, counts = given, np.zeros(n_clusters)
@@ -149,7 +152,7 @@ class OnlineKMeans(CentreModel):
         shares = np.column_stack([counts, counts / counts.sum()])
         clusters = LabelledTable("Clusters", centres.columns, ["weight", "share"], shares, {"share": ".1%"})
         headline = f"Online k-means: {counted(len(counts), 'cluster')}, after {counted(self.n_steps_, 'step')}."
-        notes = [] if getattr(self, "converged_", True) else ["The centres were still moving after max_iter passes."]
+        notes = [] if getattr(self, "converged_", True) else [_UNCONVERGED]
         return Summary(headline, {"clusters": clusters, "centres": centres}, notes)
 
     def _forget(self, *names: str) -> None:

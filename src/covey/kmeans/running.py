@@ -87,11 +87,7 @@ def _rounds(means: RunningMeans, blocks: Blocks, max_passes: int, generator: np.
             assert isinstance(blocks, MemoryBlocks)
             first = max(_FIRST_ROUND * means.batch_size, 100 * len(means.centres)) * n_rows // blocks.n_counted
             count = min(max(first, n_taken), n_rows, max_passes * n_rows - n_taken)
-            means.take(
-                blocks.matrix,
-                blocks.weights,
-                generator.choice(n_rows, count, replace=False),
-            )
+            means.take(blocks.matrix, blocks.weights, generator.choice(n_rows, count, replace=False))
         n_taken += count
         yield n_taken
 

@@ -1,5 +1,7 @@
-"""Exact Euclidean silhouettes. Each pair of rows is measured once, in memory that is linear in the number of rows."""
+"""Exact silhouettes, in memory that is linear in the number of rows."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -15,45 +17,98 @@ from covey.compute.targets import Targets, as_targets
 from covey.compute.tile import Tile, new_tile
 from covey.compute.vector import load, store, total
 from covey.errors import InputError
+from covey.estimator import as_generator, require_count
+from covey.hierarchy.metrics import Leaves, leaves_of_table, metric_named
+from covey.hierarchy.pairs import map_lines
+from covey.hierarchy.precomputed import refuse_dissimilarities
 from covey.text import counted
 from covey.validation.dispersion import finite_matrix
 
 _PART = 256  # rows
 
 
-def silhouette_samples(X: Any, labels: Any, *, n_jobs: int | None = None) -> Array:
+def silhouette_samples(X: Any, labels: Any, *, metric: str = "euclidean", n_jobs: int | None = None) -> Array:
     """(b − a) / max(a, b) for each row; 0 for a row that is alone in its cluster.
 
     a is the row's mean distance to the others in its cluster, and b that to the rows of the nearest other cluster.
+    `metric` is one of those of `dissimilarities`, or "precomputed" if `X` holds the dissimilarities.
     """
-    matrix = finite_matrix(X)
-    clusters, sizes = _numbered(labels, len(matrix))
-    inside, outside = _distance_sums(matrix, clusters, sizes, n_jobs)
-    inside /= np.maximum(sizes[clusters] - 1, 1)
-    larger = np.maximum(inside, outside)
-    return np.divide(outside - inside, larger, out=np.zeros(len(matrix)), where=(sizes[clusters] > 1) & (larger > 0))
+    return _silhouettes(X, labels, metric, np.arange, n_jobs)
 
 
-def silhouette_score(X: Any, labels: Any, *, n_jobs: int | None = None) -> float:
-    """The mean of `silhouette_samples`: near 1 for clusters that lie far apart, near 0 for ones that overlap."""
-    return float(silhouette_samples(X, labels, n_jobs=n_jobs).mean())
+def silhouette_score(
+    X: Any,
+    labels: Any,
+    *,
+    metric: str = "euclidean",
+    sample_size: int | None = None,
+    random_state: Any = 0,
+    n_jobs: int | None = None,
+) -> float:
+    """The mean of `silhouette_samples`: near 1 for clusters that lie far apart, near 0 for ones that overlap.
+
+    With `sample_size`, only that many rows, drawn by `random_state`, are compared.
+    """
+
+    def drawn(n_rows: int) -> Array:
+        return as_generator(random_state).permutation(n_rows)[: require_count("sample_size", sample_size)]
+
+    return float(_silhouettes(X, labels, metric, np.arange if sample_size is None else drawn, n_jobs).mean())
 
 
 def sum_of_distances(matrix: Array) -> float:
     """Over the pairs of rows."""
-    return float(_distance_sums(matrix, np.zeros(len(matrix), np.intp), np.array([len(matrix)]), None)[0].sum() / 2)
+    rows = np.arange(len(matrix))
+    return float(_distance_sums(matrix, rows, np.zeros_like(rows), np.array([len(rows)]), None)[0].sum() / 2)
 
 
-def _distance_sums(matrix: Array, clusters: Array, sizes: Array, n_jobs: int | None) -> tuple[Array, Array]:
-    """Each row's summed distance to its own cluster, and its least mean distance to another.
+def _silhouettes(X: Any, labels: Any, metric: str, choose: Callable[[int], Array], n_jobs: int | None) -> Array:
+    """Among the rows that `choose` takes from their number."""
+    if (metric := metric_named(metric)) == "euclidean":
+        refuse_dissimilarities(matrix := finite_matrix(X))
+        n_rows, sums_of = len(matrix), partial(_distance_sums, matrix)
+    else:
+        leaves = leaves_of_table(X, metric)
+        n_rows, sums_of = leaves.count, partial(_dissimilarity_sums, leaves)
+    if (labels := np.asarray(labels)).shape != (n_rows,):
+        raise InputError(f"labels has shape {labels.shape}, but X has {counted(n_rows, 'row')}.")
+    clusters, sizes = _numbered(labels[rows := choose(n_rows)])
+    order = np.argsort(clusters, kind="stable")
+    inside, outside = sums_of(rows[order], clusters[order], sizes, n_jobs)
+    own_sizes, widths = sizes.repeat(sizes), np.empty(len(rows))
+    inside /= np.maximum(own_sizes - 1, 1)
+    larger = np.maximum(inside, outside)
+    widths[order] = np.divide(outside - inside, larger, out=np.zeros(len(rows)), where=(own_sizes > 1) & (larger > 0))
+    return widths
 
-    The rows are sorted by cluster and cut into parts. A part meets itself and the later ones. Those keep only their
-    least mean over the clusters that have ended, and their sum for the one that goes on.
+
+def _dissimilarity_sums(
+    leaves: Leaves, order: Array, clusters: Array, sizes: Array, n_jobs: int | None
+) -> tuple[Array, Array]:
+    """Each row's summed dissimilarity to its own cluster, and its least mean to another. `order` is by cluster."""
+
+    def summarise(first: int, lines: Array) -> tuple[Array, Array]:
+        sums = np.add.reduceat(lines, sizes.cumsum() - sizes, axis=1)
+        own = np.arange(len(lines)), clusters[first : first + len(lines)]
+        inside, sums[own] = sums[own], np.inf
+        return inside, (sums / sizes).min(axis=1)
+
+    inside, outside = np.hstack(map_lines(leaves.paired_with(order), order, summarise, thread_count(n_jobs)))
+    return inside, outside
+
+
+def _distance_sums(
+    matrix: Array, order: Array, clusters: Array, sizes: Array, n_jobs: int | None
+) -> tuple[Array, Array]:
+    """The same for Euclidean rows, on the tile, which measures each pair once.
+
+    The rows are cut into parts. A part meets itself and the later ones. Those keep only their least mean over the
+    clusters that have ended, and their sum for the one that goes on.
     """
-    order, n_rows = np.argsort(clusters, kind="stable"), len(matrix)
+    n_rows = len(order)
     # Where a row meets few cells and leaves few sums, a longer part makes a call worth its cost.
     is_light = n_rows > 16 * _PART and max(4 * matrix.shape[1], len(sizes)) <= _PART // 2
-    clusters, length = clusters[order], _PART * (4 if is_light else 1)
+    length = _PART * (4 if is_light else 1)
     spans = [slice(first, first + length) for first in range(0, n_rows, length)]
     parts = [as_targets(matrix[order[span]], np.float64) for span in spans]
     inside, outside, unfinished = np.empty(n_rows), np.full(n_rows, np.inf), np.zeros(n_rows)
@@ -92,14 +147,10 @@ def _distance_sums(matrix: Array, clusters: Array, sizes: Array, n_jobs: int | N
         run_in_order(measure, range(len(spans)), take_up, thread_count(n_jobs))
     if not np.isfinite(inside + (outside if len(sizes) > 1 else 0)).all():
         raise InputError(TOO_LARGE_TO_SQUARE)
-    places = np.argsort(order)
-    return inside[places], outside[places]
+    return inside, outside
 
 
-def _numbered(labels: Any, n_rows: int) -> tuple[Array, Array]:
-    labels = np.asarray(labels)
-    if labels.shape != (n_rows,):
-        raise InputError(f"labels has shape {labels.shape}, but X has {counted(n_rows, 'row')}.")
+def _numbered(labels: Array) -> tuple[Array, Array]:
     try:
         values, clusters, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     except TypeError:

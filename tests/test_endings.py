@@ -1,0 +1,195 @@
+"""Ctrl-C, a full disk, a folder that cannot be written, a closed pipe, concurrent calls and forks."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from answers import PENGUINS, USARRESTS
+from numpy.testing import assert_array_equal
+from sklearn.base import clone
+
+import covey
+from covey import progress
+from covey.compute.pool import interruptibly
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs signals, limits on files and fork")
+
+X = np.random.default_rng(0).random((3000, 6))
+MODELS = [
+    covey.PCA(2),
+    covey.PCA(2, missing="impute"),
+    covey.PCR(),
+    covey.CA(2),
+    covey.FAMD(2),
+    covey.KMeans(5),
+    covey.OnlineKMeans(5),
+    covey.AgglomerativeClustering(5),
+    covey.AgglomerativeClustering(5, linkage="average", metric="gower"),
+    covey.AgglomerativeClustering(5, n_micro_clusters=50),
+    covey.DivisiveClustering(5),
+    covey.RBM(2, n_epochs=2),
+]
+COMMANDS = """
+import contextlib, io, os, pathlib, resource, sys
+from covey.cli import main
+
+def run(line):
+    with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()) as errors:
+        try:
+            main(line.split())
+        except SystemExit as stop:
+            return stop.code, errors.getvalue().splitlines()[-1:]
+
+def files():
+    return {{path: path.read_bytes() for path in pathlib.Path().rglob("*") if path.is_file()}}
+
+LINES = [
+    "analyze {penguins} -o out",
+    "assign out {penguins} -o rows.csv",
+    "assign out {penguins} -o rows.parquet",
+    "pca {states} --scree scree.png",
+    "tree {states} --newick tree.txt",
+]
+assert [run(line)[0] for line in LINES] == [0] * len(LINES)
+before = files()
+"""
+
+
+def result(model):
+    return model.predict(X) if hasattr(model, "predict") else model.transform(X)
+
+
+def test_a_full_disk_and_an_unwritable_folder_lose_nothing(python, tmp_path):
+    code = """
+most = resource.getrlimit(resource.RLIMIT_FSIZE)
+resource.setrlimit(resource.RLIMIT_FSIZE, (1000, most[1]))
+full = [run(line) for line in LINES]
+resource.setrlimit(resource.RLIMIT_FSIZE, most)
+assert files() == before
+
+for folder in ".", "out":
+    os.chmod(folder, 0o555)
+if not os.geteuid():
+    os.setuid(65534)
+locked = [run(line) for line in [*LINES, LINES[0] + "/new"]]
+assert files() == before
+for code, (message,) in full + locked:
+    print(code, message)
+"""
+    for table in PENGUINS, USARRESTS:
+        (tmp_path / table.name).write_bytes(table.read_bytes())
+    lines = python(COMMANDS.format(penguins=PENGUINS.name, states=USARRESTS.name) + code).splitlines()
+    tmp_path.chmod(0o700)
+    (tmp_path / "out").chmod(0o700)
+    names = ["out", "rows.csv", "rows.parquet", "scree.png", "tree.txt"]
+    for line, name in zip(lines[:5], names, strict=True):
+        assert line == f"2 Error: {name}: File too large."
+    assert len(lines[5:]) == 6
+    assert all(line.startswith("2 Error: ") and "permission denied" in line.lower() for line in lines[5:])
+
+
+@pytest.mark.parametrize("is_full", [False, True])
+def test_a_closed_pipe_ends_quietly_and_a_full_output_with_one_line(is_full):
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as pipe, open("/dev/full", "wb") as full:  # noqa: PTH123
+        command = [sys.executable, "-m", "covey", "pca", USARRESTS]
+        done = subprocess.run(command, stdout=full if is_full else pipe, stderr=subprocess.PIPE, text=True)
+    assert (done.returncode, done.stderr) == ((2, "Error: No space left on device.\n") if is_full else (1, ""))
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_ctrl_c_leaves_the_earlier_fit_whole(model):
+    model, steps = clone(model).fit(X, X[:, 0]), []
+    expected, other = result(model), np.tile(X[:1500, :4], 200)[:, : 200 if hasattr(model, "transform") else 4] ** 2
+    other = other + np.random.default_rng(1).random(other.shape)
+    with progress.listening(steps.append):
+        clone(model).fit(other, other[:, 0])
+
+    def interrupt_at_the_last_step(_):
+        steps.pop()
+        if not steps:
+            raise KeyboardInterrupt
+
+    with progress.listening(interrupt_at_the_last_step), pytest.raises(KeyboardInterrupt):
+        model.fit(other, other[:, 0])
+    assert_array_equal(result(model), expected)
+
+
+def test_ctrl_c_does_not_wait_for_a_long_call():
+    may_end = threading.Event()
+
+    def long_call():
+        os.kill(os.getpid(), signal.SIGINT)
+        may_end.wait(60)
+
+    with pytest.raises(KeyboardInterrupt):
+        interruptibly(long_call)
+    assert any(thread.name == "covey-long-call" for thread in threading.enumerate())
+    may_end.set()
+    with pytest.raises(ZeroDivisionError):
+        interruptibly(lambda: 1 / 0)
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+def test_concurrent_fits_give_the_bits_of_lone_ones():
+    def fit(model):
+        return result(clone(model).fit(X, X[:, 0])).tobytes()
+
+    expected = list(map(fit, MODELS))
+    with ThreadPoolExecutor(6) as callers:
+        assert list(callers.map(fit, MODELS * 2)) == expected * 2
+
+
+def test_concurrent_saves_leave_one_whole_model(tmp_path):
+    models = [covey.KMeans(k, n_init=1).fit(X) for k in range(1, 5)]
+
+    def save_and_load(model):
+        covey.save(model, tmp_path / "model.covey")
+        return covey.load(tmp_path / "model.covey").inertia_
+
+    with ThreadPoolExecutor(4) as callers:
+        assert set(callers.map(save_and_load, models * 20)) <= {model.inertia_ for model in models}
+    assert [path.name for path in tmp_path.iterdir()] == ["model.covey"]
+
+
+def test_a_forked_child_works_or_says_why_it_cannot(python):
+    code = f"""
+import os, signal, warnings
+import numpy as np, pandas as pd, polars as pl, covey
+
+warnings.simplefilter("ignore")
+frame = pd.read_csv({str(PENGUINS)!r}).dropna()
+numbers = frame.select_dtypes("number")
+CALLS = [
+    lambda: covey.PCA().fit(numbers),
+    lambda: covey.MCA().fit(frame[["species", "island"]]),
+    lambda: covey.read_table({str(PENGUINS)!r}),
+    lambda: covey.PCA().fit(pl.DataFrame(numbers.to_numpy())),
+    lambda: covey.dissimilarities(frame, "gower"),
+]
+
+def in_a_child(call):
+    if not (child := os.fork()):
+        signal.alarm(60)
+        try:
+            call()
+        except RuntimeError as error:
+            os._exit(2 if "spawn" in str(error) else 1)
+        os._exit(0)
+    print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), end=" ", flush=True)
+
+covey.PCA, covey.dissimilarities
+in_a_child(lambda: [call() for call in CALLS])
+for call in CALLS:
+    call()
+for call in CALLS:
+    in_a_child(call)
+"""
+    assert python(code).split() == ["0", "0", "0", "2", "2", "2"]
