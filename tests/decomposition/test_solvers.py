@@ -1,6 +1,8 @@
 """Every route gives the SVD's answer: tall, wide and Lanczos, on dense and on sparse tables."""
 
+import pickle
 import tracemalloc
+import zipfile
 
 import naive
 import numpy as np
@@ -10,7 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
-from covey import PCA, InputError
+import covey
+from covey import FAMD, PCA, PCR, InputError
 from covey.decomposition import solvers
 
 FORMS = [np.asarray, np.asfortranarray, scipy.sparse.csr_array]
@@ -153,3 +156,15 @@ def test_a_bad_sparse_table_is_refused():
     X.indices[3] = 99
     with pytest.raises(InputError, match="damaged"):
         PCA().fit(X)
+
+
+@pytest.mark.parametrize("shape", [(40, 3), (5, 30), (150_000, 3)])
+@pytest.mark.parametrize("model", [PCA(1), PCR(1), FAMD(1)], ids=repr)
+def test_a_model_holds_no_cell_of_its_rows(model, shape, tmp_path):
+    X = np.random.default_rng(0).normal(size=shape)
+    covey.save(model.fit(X, X.sum(axis=1)), tmp_path / "model.covey")
+    with zipfile.ZipFile(tmp_path / "model.covey") as archive:
+        stored = pickle.dumps(model) + b"".join(map(archive.read, archive.namelist()))
+    numbers = np.concatenate([np.frombuffer(stored, count=len(stored) // 8 - 1, offset=shift) for shift in range(8)])
+    assert np.isin(model._columns.mean.origin, numbers).all()
+    assert not np.isin(X, numbers).any()

@@ -16,14 +16,17 @@ _CHUNK_BYTES = 2**19
 
 
 class Mean(NamedTuple):
-    """origin + offset, where the origin is one of the rows.
-
-    Kept apart, the two lose no digits far from zero, and the offset of a constant column is exactly 0.
-    """
+    """origin + offset. Kept apart, the two lose no digits far from zero, and a constant column's offset is 0."""
 
     origin: Array
     offset: Array
     weight: float
+
+    @classmethod
+    def rounded(cls, origin: Array, offset: Array, weight: float) -> "Mean":
+        """The same mean, measured from its nearest float. A row as the origin would end up in saved models."""
+        value = origin + offset
+        return cls(value, (origin - value) + offset, weight)
 
     @property
     def value(self) -> Array:
@@ -90,20 +93,20 @@ def merge_columns(left: Columns, right: Columns) -> Columns:
 
 
 def block_mean(block: Block) -> tuple[Mean, Array]:
-    """The weighted mean, and each column's mean absolute distance from the origin."""
+    """The weighted mean, and each column's mean absolute distance from one of the rows."""
     origin = np.array(block.matrix[block.weights.argmax()], np.float64)
     sums = np.zeros((2, len(origin)))
     _add_deviations(block.rows, block.weights, origin, sums[0], sums[1])
     weight = float(block.weights.sum())
     offset, spread = sums / (weight or 1)
-    return Mean(origin, offset, weight), spread
+    return Mean.rounded(origin, offset, weight), spread
 
 
 def merge_means(left: Mean, right: Mean) -> Mean:
     if left.weight < right.weight:
         left, right = right, left
     weight = left.weight + right.weight
-    return Mean(left.origin, left.offset + left.distance_to(right) * (right.weight / (weight or 1)), weight)
+    return Mean.rounded(left.origin, left.offset + left.distance_to(right) * (right.weight / (weight or 1)), weight)
 
 
 def centred_chunks(
