@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import covey
-from covey import FAMD, PCA, PCR, InputError
+from covey import CA, FAMD, MCA, PCA, PCR, InputError
 from covey.decomposition import solvers
 
 FORMS = [np.asarray, np.asfortranarray, scipy.sparse.csr_array]
@@ -168,3 +168,32 @@ def test_a_model_holds_no_cell_of_its_rows(model, shape, tmp_path):
     numbers = np.concatenate([np.frombuffer(stored, count=len(stored) // 8 - 1, offset=shift) for shift in range(8)])
     assert np.isin(model._columns.mean.origin, numbers).all()
     assert not np.isin(X, numbers).any()
+
+
+def ones(*shape):
+    return np.broadcast_to(1.0, shape)
+
+
+def diagonal_counts(n_rows, n_columns):
+    return scipy.sparse.csr_array((np.ones(n_rows), (np.arange(n_rows), np.arange(n_rows) % n_columns)))
+
+
+@pytest.mark.parametrize(
+    ("work", "cause"),
+    [
+        (lambda: PCA().fit(ones(65_538, 65_537)), r"axes would take 206\.2 GB.* few components"),
+        (lambda: PCA().partial_fit(ones(65_538, 65_537)), r"65,537 × 65,537 matrix of products would take"),
+        (lambda: PCA().partial_fit(diagonal_counts(65_538, 65_537)), r"65,537 × 65,537 .* 206\.2 GB"),
+        (lambda: PCA.from_covariance(ones(65_537, 65_537)), r"65,537 × 65,537 .* 206\.2 GB"),
+        (lambda: PCA(n_jobs=16).fit(ones(10**6, 500)), r"500 × 500 .* 96 MB.* fewer threads"),
+        (lambda: PCA(n_jobs=16).fit(ones(500, 10**4)), r"500 × 500 .* 96 MB.* fewer threads"),
+        (lambda: PCA(5000).fit(diagonal_counts(65_538, 65_537)), "axes would take .* few components"),
+        (lambda: PCR().fit(ones(1201, 1200), np.arange(1201)), "1,200 × 1,200 .* 69 MB.* few components"),
+        (lambda: CA().fit(diagonal_counts(20_000, 500)), "coordinates would take 319 MB"),
+        (lambda: MCA().fit_transform((np.arange(40_000)[:, None] % 300).astype(str)), "coordinates .* 96 MB"),
+    ],
+)
+def test_what_cannot_fit_is_refused_with_its_size(work, cause, monkeypatch):
+    monkeypatch.setattr("covey.compute.memory.free_bytes", lambda: 5 * 10**7)
+    with pytest.raises(InputError, match=cause):
+        work()

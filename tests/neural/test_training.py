@@ -164,7 +164,10 @@ def test_a_row_gets_the_same_code_alone_and_among_many(model):
     [
         (Autoencoder(()), "at least one layer"),
         (Autoencoder((4, 0)), "hidden_sizes"),
-        (Autoencoder((10**6, 10**6)), "Training 1,000,005,000,000 weights would take"),
+        (Autoencoder((10**6, 10**6)), "Training 2,000,010,000,000 weights would take"),
+        (Autoencoder((10**6, 10**6), tied=True), "Training 1,000,005,000,000 weights would take"),
+        (RBM(2**31 + 1), "Training 10,737,418,245 weights would take"),
+        (DeepBeliefNet((65_537 * 16, 65_537)), "Training 68,726,816,864 weights would take"),
         (Autoencoder(activation="swish"), "activation must be one of 'silu'"),
         (Autoencoder(loss="mse"), "loss must be one of"),
         (Autoencoder(loss="cross_entropy"), "Bernoulli units take values from 0 to 1"),
@@ -188,6 +191,17 @@ def test_a_row_gets_the_same_code_alone_and_among_many(model):
 def test_bad_parameters(estimator, cause):
     with pytest.raises(InputError, match=cause):
         estimator.fit(X, Y)
+
+
+def test_results_that_cannot_fit_are_refused(monkeypatch):
+    rbm = RBM(128, n_epochs=1).fit(X)
+    monkeypatch.setattr("covey.compute.memory.free_bytes", lambda: 10**7)
+    with pytest.raises(InputError, match="results for these rows would take 103 MB"):
+        rbm.transform(np.tile(X, (1000, 1)))
+    with pytest.raises(InputError, match="Annealing 1,000,000 chains would take"):
+        rbm.log_partition(n_chains=10**6)
+    with pytest.raises(InputError, match="Imagining 1,000,000 rows would take"):
+        rbm.generate(10**6)
 
 
 def test_a_fork_is_refused_not_hung(python):

@@ -6,13 +6,14 @@ import numpy as np
 import scipy.special
 from sklearn.utils.validation import check_is_fitted
 
+from covey.compute.memory import require_room
 from covey.compute.rows import Array
 from covey.decomposition import notes
 from covey.decomposition.centring import Columns
 from covey.decomposition.correspondence import Correspondence
 from covey.decomposition.counts import Counts
 from covey.decomposition.inputs import wanted_components
-from covey.decomposition.solvers import Decomposition, Request
+from covey.decomposition.solvers import FEWER_COMPONENTS, Decomposition, Request
 from covey.decomposition.standardising import ratio
 from covey.decomposition.supplementary import as_table, require_same_index, require_same_rows
 from covey.decomposition.table import Table
@@ -59,6 +60,8 @@ class CA(Correspondence):
             few = "one sample" if len(totals) == 1 else "1 feature(s)" if len(is_kept) == 1 else size
             raise InputError(f"CA needs at least 2 rows and 2 columns with counts, and the table has {few}.")
         request = Request(_by_masses, wanted_components(self.n_components, rank, size), rank)
+        # With their contributions and cos². How many dimensions a share takes is not known yet.
+        require_room(4 * len(totals) * int(request.wanted or rank), "The rows' coordinates", FEWER_COMPONENTS)
         profiles = counts.profiles(is_kept, weights, self.n_jobs)
         result = self._decompose(profiles, request)
         self._check_columns(counts.source, counts, reset=True)

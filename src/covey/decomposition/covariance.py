@@ -8,7 +8,7 @@ import numpy as np
 
 from covey.compute.rows import Array
 from covey.decomposition.centring import Mean
-from covey.decomposition.moments import Moments
+from covey.decomposition.moments import Moments, require_room_for_products
 from covey.errors import InputError
 
 
@@ -17,6 +17,7 @@ def moments_from(matrix: Array, names: Sequence[str] | None, mean: Any, n_rows: 
     size, labels = matrix.shape[1], names or range(matrix.shape[1])
     if len(matrix) != size:
         raise InputError(f"A covariance matrix is square, and this one is {len(matrix):,} × {size:,}.")
+    require_room_for_products(size)
     matrix = np.where(np.isnan(matrix), matrix.T, matrix)  # one triangle is enough
     if not (is_finite := np.isfinite(matrix)).all():
         row, column = divmod(int(is_finite.argmin()), size)

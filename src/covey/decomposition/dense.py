@@ -13,7 +13,7 @@ from covey.compute.memory import aligned
 from covey.compute.pool import reduce_in_order, thread_count
 from covey.compute.rows import SPAN, Array, as_rows
 from covey.decomposition.centring import Centring, Columns, centre_rows, centred_chunks, columns_of
-from covey.decomposition.moments import Moments, block_products, moments_of
+from covey.decomposition.moments import Moments, block_products, moments_of, require_room_for_products
 from covey.decomposition.sweep import sweep
 from covey.decomposition.table import Table
 
@@ -63,7 +63,9 @@ class DenseTable(Table):
     def moments(self, dtype: DTypeLike) -> Moments:
         # Each block's p × p matrix takes time to fill and merge, but the threads need a few blocks to share.
         lines = min(self.n_columns, max(self.n_columns // 2, self.n_rows // 32))
-        return moments_of(self.blocks(self.n_columns, lines), dtype, self.precision)
+        blocks = self.blocks(self.n_columns, lines)
+        require_room_for_products(self.n_columns, min(blocks.n_threads, len(blocks)))
+        return moments_of(blocks, dtype, self.precision)
 
     def counted(self) -> Self:
         if self.weights is None or self.n_counted == self.n_rows:
@@ -90,6 +92,7 @@ class DenseTable(Table):
         return result
 
     def row_products(self, centring: Centring) -> Array:
+        require_room_for_products(self.n_rows, min(thread_count(self.n_jobs), 1 + self.n_columns // self.n_rows))
         return self._by_panels(centring, lambda _, panel: panel @ panel.T, operator.iadd)
 
     def for_many_passes(self) -> Self:

@@ -6,8 +6,11 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from covey.blocks import Block, Blocks
+from covey.compute.memory import require_room
 from covey.compute.rows import Array
 from covey.decomposition.centring import Centring, Columns, Mean, block_mean, centred_chunks, merge_means
+
+SQUARES_TO_DECOMPOSE = 6  # the products, their scaled copy, and what LAPACK takes for them
 
 
 @dataclass(frozen=True)
@@ -21,6 +24,13 @@ class Moments:
     @property
     def columns(self) -> Columns:
         return Columns(self.mean, self.scatter.diagonal(), self.n_counted, self.precision)
+
+
+def require_room_for_products(size: int, n_threads: int = 1, *, per_thread: int = 3, advice: str = "") -> None:
+    """For square matrices of that `size`: while threads add them up, and then while their sum is decomposed."""
+    n_squares = max(SQUARES_TO_DECOMPOSE, per_thread * n_threads)
+    advice = "; use fewer threads (n_jobs)" if n_threads > 1 and n_squares > SQUARES_TO_DECOMPOSE else advice
+    require_room(n_squares * size**2, f"Decomposing a {size:,} × {size:,} matrix of products", advice)
 
 
 def moments_of(blocks: Blocks, dtype: DTypeLike, precision: float | Array) -> Moments:

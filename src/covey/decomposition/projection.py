@@ -4,14 +4,16 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 from sklearn.utils.validation import check_is_fitted
 
 from covey.blocks.lazy import row_by_row
+from covey.compute.memory import require_room
 from covey.compute.pool import single_threaded_blas, thread_count
 from covey.compute.rows import Array
 from covey.decomposition.centring import Centring
 from covey.decomposition.notes import component_names
-from covey.decomposition.solvers import Decomposition
+from covey.decomposition.solvers import FEWER_COMPONENTS, Decomposition
 from covey.decomposition.standardising import ratio
 from covey.decomposition.supplementary import place_columns, require_same_index
 from covey.decomposition.table import Table
@@ -29,10 +31,8 @@ class Projection(Transformer, ABC):
     @row_by_row
     def transform(self, X: Any) -> Any:
         """The coordinates of the rows of `X`. Those of one row never depend on the others."""
-        table, units = self._new_rows(X), self._score_units()
-        with single_threaded_blas():
-            axes = self.components_.T if units is None else ratio(self.components_.T, units)
-            return table.times(self._centring, axes, table.dtype)
+        table = self._new_rows(X)
+        return self._scores(table, self._score_units(), table.dtype)
 
     @row_by_row
     def row_cos2(self, X: Any) -> Any:
@@ -113,9 +113,12 @@ class Projection(Transformer, ABC):
         weights = as_weights(sample_weight, n_rows)
         return np.ones(n_rows) if weights is None else weights
 
-    def _scores(self, table: Table) -> Array:
+    def _scores(self, table: Table, units: Array | None = None, dtype: DTypeLike = np.float64) -> Array:
+        if table.is_sparse:  # they can be far larger than the table
+            require_room(table.n_rows * self.n_components_, "The rows' coordinates", FEWER_COMPONENTS)
+        axes = self.components_.T if units is None else ratio(self.components_.T, units)
         with single_threaded_blas():
-            return table.times(self._centring, self.components_.T)
+            return table.times(self._centring, axes, dtype)
 
     def _residuals(self, table: Table) -> Array:
         with single_threaded_blas():

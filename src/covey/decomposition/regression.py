@@ -8,13 +8,21 @@ import numpy as np
 
 from covey import progress
 from covey.blocks import Block, MemoryBlocks
+from covey.compute.pool import thread_count
 from covey.compute.rows import Array
 from covey.decomposition.centring import Centring, Columns, Mean, centred_chunks, merge_columns
 from covey.decomposition.dense import DenseTable
 from covey.decomposition.eigen import EPSILON, n_resolved
-from covey.decomposition.moments import Moments, merge_moments, moments_without
+from covey.decomposition.moments import Moments, merge_moments, moments_without, require_room_for_products
 from covey.decomposition.observations import Fold, Observations, Some
-from covey.decomposition.solvers import Decomposition, Request, decompose, decompose_moments, is_by_lanczos
+from covey.decomposition.solvers import (
+    FEWER_COMPONENTS,
+    Decomposition,
+    Request,
+    decompose,
+    decompose_moments,
+    is_by_lanczos,
+)
 from covey.decomposition.standardising import ratio
 from covey.errors import InputError
 
@@ -37,6 +45,10 @@ class Regression:
     def __init__(self, rows: Observations, request: Request) -> None:
         self.rows, self.request, table = rows, request, rows.table
         is_tall = table.n_counted > table.n_columns and not is_by_lanczos(table, request)
+        if is_tall:  # a thread also holds two copies of up to four rows for each column
+            n_threads = min(thread_count(table.n_jobs), -(-table.n_rows // (4 * table.n_columns)))
+            n_squares = 3 + 2 * min(4, table.n_rows // table.n_columns)
+            require_room_for_products(table.n_columns, n_threads, per_thread=n_squares, advice=FEWER_COMPONENTS)
         self.whole = _joint_moments(rows) if is_tall else None
 
     def path(self) -> Path:

@@ -13,12 +13,13 @@ from covey.compute.rows import Array
 from covey.decomposition.centring import Centring, Columns, Mean
 from covey.decomposition.eigen import EPSILON, Spectrum, n_resolved, refined, spectrum_of
 from covey.decomposition.lanczos import leading_spectrum
-from covey.decomposition.moments import Moments
+from covey.decomposition.moments import SQUARES_TO_DECOMPOSE, Moments
 from covey.decomposition.standardising import Scaling
 from covey.decomposition.table import Table
 
 _TOLERANCES = {8: 1e-10, 4: 1e-6}  # of Lanczos' residuals, by the bytes in a cell; eigenvalues err by their square
 _CELLS_AT_ONCE = 2**19
+FEWER_COMPONENTS = "; ask for only a few components"
 
 
 class Request(NamedTuple):
@@ -76,11 +77,12 @@ def decompose(table: Table, request: Request) -> Decomposition:
     """Call it with BLAS held to one thread."""
     size, wanted = min(table.n_counted, table.n_columns), request.wanted or 0
     if is_by_lanczos(table, request):
+        # Its basis, and copies of the axes.
+        require_room((3 * int(wanted) + 120) * size + 3 * int(wanted) * table.n_columns, "The axes", FEWER_COMPONENTS)
         return _with_exact_remainder(_decompose_leading(table, request, int(wanted)), table)
-    advice = "; ask for only a few components"
     is_tall = table.n_counted > table.n_columns
     n_axes = 0 if is_tall else int(wanted) if wanted >= 1 else size
-    require_room(6 * size**2 + n_axes * table.n_columns, "The axes", advice)
+    require_room(SQUARES_TO_DECOMPOSE * size**2 + n_axes * table.n_columns, "The axes", FEWER_COMPONENTS)
     return decompose_moments(table.moments(table.dtype), table, request) if is_tall else _decompose_wide(table, request)
 
 

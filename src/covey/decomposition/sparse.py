@@ -15,7 +15,7 @@ from covey.compute.sparse import SparseRows, add_column_sums, add_pair_products,
 from covey.decomposition.centring import Centring, Columns, Mean, centred_chunks
 from covey.decomposition.dense import DenseTable
 from covey.decomposition.eigen import EPSILON
-from covey.decomposition.moments import Moments
+from covey.decomposition.moments import Moments, require_room_for_products
 from covey.decomposition.table import Table
 from covey.errors import InputError
 
@@ -77,6 +77,7 @@ class SparseTable(Table):
         return self._with_dense(self.dense.columns() if len(self.places) else None)
 
     def moments(self, dtype: DTypeLike) -> Moments:
+        require_room_for_products(self.n_columns)
         inner = self.dense.moments(np.float64) if len(self.places) else None
         columns, size = self._with_dense(inner.columns if inner else None), self.n_columns
         pairs = len(self.rows.columns) / self.n_rows / 2

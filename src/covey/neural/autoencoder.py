@@ -123,6 +123,9 @@ class Autoencoder(IncrementalModel):
     def _hidden_sizes(self) -> list[int]:
         return require_sizes(self.hidden_sizes)
 
+    def _trained_sizes(self, sizes: list[int]) -> list[int]:
+        return sizes if self.tied else [*sizes, *sizes[-2::-1]]
+
     def _choose_units(self, blocks: Blocks) -> Units:
         require_choice("activation", self.activation, tuple(ACTIVATIONS))
         require_choice("loss", self.loss, tuple(_MEASURES))

@@ -144,6 +144,10 @@ class NeuralModel(Transformer, ABC):
         blocks = self._new_blocks(X)
         return by_chunks(function, network, self._units.activities(blocks), dtype=blocks.dtype)
 
+    def _trained_sizes(self, sizes: list[int]) -> list[int]:
+        """Of all the layers that have weights of their own."""
+        return sizes
+
     def _choose_units(self, blocks: Blocks) -> Units:
         return choose_units(blocks, self.visible, self.scale)
 
@@ -163,7 +167,7 @@ class NeuralModel(Transformer, ABC):
             rate = require_number("learning_rate", self.learning_rate, "above 0", lambda rate: 0 < rate < 1e38)
         share = require_number("validation_fraction", self.validation_fraction, "between 0 and 1", lambda s: 0 < s < 1)
         decay = self._usual_decay(n_rows) if is_auto(self.weight_decay) else self.weight_decay
-        require_room_to_train(sizes, batch_size)
+        require_room_to_train(self._trained_sizes(sizes), batch_size)
         return Plan(
             n_epochs=require_count("n_epochs", n_epochs),
             batch_size=batch_size,

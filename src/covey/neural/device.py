@@ -9,7 +9,7 @@ import jax
 import numpy as np
 
 from covey import progress
-from covey.compute.memory import aligned
+from covey.compute.memory import aligned, require_room
 from covey.compute.rows import Array
 
 Tree = TypeVar("Tree")  # arrays, in any nest of tuples and registered dataclasses
@@ -71,6 +71,7 @@ def by_chunks(function: Callable[..., Any], network: Any, *inputs: Array, dtype:
 
     network = on_device(network)
     pending = start(0)
+    require_room(n_rows * math.prod(pending.shape[1:]) * np.dtype(dtype).itemsize // 8, "The results for these rows")
     results = np.empty((n_rows, *pending.shape[1:]), dtype)
     for first in range(0, n_rows, length):
         progress.step(f"row {first:,} of {n_rows:,}")
