@@ -135,6 +135,14 @@ def test_what_is_left_is_exact_beside_a_huge_column(form):
     assert_allclose(model.residual_distances(form(X)), model.residual_distances(X), rtol=1e-6)
 
 
+def test_cutting_long_calls_short_changes_no_bit(monkeypatch):
+    X = scipy.sparse.csr_array(thin_table((30, 200)))
+    whole = PCA(6).fit(X).varimax().loadings
+    monkeypatch.setattr("covey.decomposition.sparse._MOST_PAIRS", 7)
+    monkeypatch.setattr("covey.decomposition.rotation._MOST_WORK", 1)
+    assert_array_equal(PCA(6).fit(X).varimax().loadings, whole)
+
+
 def test_sparse_batches_add_up():
     X, model = thin_table((90, 20)), PCA(3)
     for batch in np.split(X, [4, 9, 50]):

@@ -39,7 +39,8 @@ class Imputer(NamedTuple):
             vectors, places = np.empty((4, len(self.noise))), np.empty(len(self.mean), np.intp)
             return _fill_rows(self, block.matrix, gaps[block.span], block.weights, vectors, places)
 
-        return table.blocks(64).reduce(work, max)
+        # A row takes up to about `rank` steps, each of which meets every axis.
+        return table.blocks(64 + 8 * self.rank**2).reduce(work, max)
 
 
 def mean_filled(matrix: Array, weights: Array | None, names: Sequence[str] | None) -> tuple[Array, Array]:

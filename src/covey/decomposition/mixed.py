@@ -111,16 +111,15 @@ class MixedAnalysis(Correspondence):
         self._indicators = slice(len(coding.numeric), None)
         self._shares = result.columns.mean.value[self._indicators]
         self.category_masses_ = self._shares / max(len(coding.levels), 1)
-        self.category_contributions_ = self._contributions()[self._indicators]
+        self.category_contributions_ = (contributions := self._contributions())[self._indicators]
         self.category_coordinates_ = self._category_coordinates()
 
         # A column's part of a dimension is that of its indicators together.
-        self.column_contributions_ = np.zeros((len(names), self.n_components_))
-        widths = [1] * len(coding.numeric) + np.diff(coding.firsts).tolist()
-        owners = np.repeat([*coding.numeric, *coding.levels], widths)
-        np.add.at(self.column_contributions_, owners, self._contributions())
+        places, firsts = [*coding.numeric, *coding.levels], [*range(len(coding.numeric)), *coding.firsts[:-1]]
+        self.column_contributions_, spreads = np.zeros((len(names), self.n_components_)), np.zeros(len(names))
+        self.column_contributions_[places] = np.add.reduceat(contributions, firsts)
+        spreads[places] = np.add.reduceat(result.columns.spreads, firsts)
         self.column_eta2_ = self.column_contributions_ * self.eigenvalues_ * (self._unit(coding) / 100)
-        spreads = np.bincount(owners, result.columns.spreads, len(names))
         self.constant_columns_ = np.array(names, dtype=object)[spreads == 0]
 
     def _request(self, cells: MixedCells, coding: Coding, n_rows: int) -> Request:

@@ -57,7 +57,7 @@ class PcaResults(Projection):
         count = self.n_components_ if n_components is None else require_count("n_components", n_components)
         if count > self.n_components_:
             raise InputError(f"The PCA has only {counted(self.n_components_, 'component')} to rotate, not {count}.")
-        return self._rotated(varimax_rotation(self._loadings(count), normalise=normalize))
+        return self._rotated(varimax_rotation(self._loadings(count), normalize=normalize))
 
     def summary(self, X: Any = None) -> Summary:
         """The tables "variance", "loadings" and "columns", with notes on what to watch out for.

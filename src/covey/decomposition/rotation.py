@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from covey import progress
 from covey.compute.jit import inline, kernel
 from covey.compute.rows import Array
 from covey.decomposition.eigen import EPSILON
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 
 _MOST_SWEEPS = 10_000
 _TOLERANCE = 1e-12  # radians
+_MOST_WORK = 10**8  # pairs of loadings in one compiled call; more would keep Ctrl-C waiting
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +50,17 @@ class Varimax:
         return Summary(f"Varimax rotation of {counted(len(names), 'component')}.", tables)
 
 
-def varimax_rotation(loadings: Array, *, normalise: bool) -> Array:
+def varimax_rotation(loadings: Array, *, normalize: bool) -> Array:
     """Kaiser's sweeps over the pairs of components. They never lose ground, and end on the optimum itself."""
     lengths = np.linalg.norm(loadings, axis=1)
     is_loaded = lengths > 1e-12 * lengths.max()
-    lines = np.ascontiguousarray(loadings[is_loaded].T / (lengths[is_loaded] if normalise else lengths.max()))
-    turns = np.eye(len(lines))
-    if not any(_sweep(lines, turns) <= _TOLERANCE for _ in range(_MOST_SWEEPS)):
+    lines = np.ascontiguousarray(loadings[is_loaded].T / (lengths[is_loaded] if normalize else lengths.max()))
+    turns, step = np.eye(len(lines)), 1 + _MOST_WORK // loadings.size
+    for number in range(_MOST_SWEEPS):
+        progress.step(f"varimax, sweep {number + 1}")
+        if max(_sweep(lines, turns, first, first + step) for first in range(0, len(lines), step)) <= _TOLERANCE:
+            break
+    else:
         warnings.warn(f"Varimax has not settled in {_MOST_SWEEPS:,} sweeps.", ConvergenceWarning, stacklevel=3)
     rotated = turns @ loadings.T
     variances = np.square(rotated).sum(axis=1)
@@ -63,11 +69,11 @@ def varimax_rotation(loadings: Array, *, normalise: bool) -> Array:
 
 
 @kernel
-def _sweep(lines: Array, turns: Array) -> float:
-    """Turn each pair of components by its best angle, and return the largest angle."""
+def _sweep(lines: Array, turns: Array, start: int, stop: int) -> float:
+    """Turn the components from `start` to `stop`, each with every later one by its best angle. Returns the largest."""
     n_components, n_columns = lines.shape
     largest = 0.0
-    for first in range(n_components):
+    for first in range(start, min(stop, n_components)):
         for second in range(first + 1, n_components):
             # With each pair of loadings as a complex number z, the angle is a quarter of that of Σ z⁴ − (Σ z²)²/p.
             squares, fourths, size = 0j, 0j, 0.0

@@ -21,7 +21,8 @@ from covey.errors import InputError
 
 _FULL_SHARE = 1 / 4  # from here on, a column is quicker to multiply with its zeros
 _LEAST_WORK = 2e5  # multiply-adds that are worth waking a thread for
-_MOST_WORK = 2e9
+_MOST_WORK = 2e9  # in one compiled call; more would keep Ctrl-C waiting
+_MOST_PAIRS = 2e8  # likewise, for sums that lie all over a large matrix
 _CELLS_AT_ONCE = 2**21
 
 
@@ -125,7 +126,11 @@ class SparseTable(Table):
     def row_products(self, centring: Centring) -> Array:
         shift, squares, roots = self._shift(centring), centring.factors**2, np.sqrt(self.weights)
         matrix, half = self.rows.to_scipy(), np.zeros((self.n_rows, self.n_rows))
-        add_pair_products(SparseRows.of(matrix.T.tocsr()), squares, half)
+        by_column = SparseRows.of(matrix.T.tocsr())
+        pairs = np.cumsum(np.diff(by_column.starts) ** 2 / 2)
+        edges = np.searchsorted(pairs, np.arange(0, pairs[-1], _MOST_PAIRS)).tolist()
+        for span in itertools.starmap(slice, itertools.pairwise([*edges, self.n_columns])):
+            add_pair_products(by_column.part(span), squares[span], half)
         half -= matrix @ (squares * shift) - squares @ shift**2 / 2
         products = (half + half.T) * roots * roots[:, None]
         return products + self.dense.row_products(centring.at(self.places)) if len(self.places) else products

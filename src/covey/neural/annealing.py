@@ -15,7 +15,7 @@ from covey import progress
 from covey.compute.memory import require_room
 from covey.neural import noise
 from covey.neural.boltzmann import Machine, unconnected
-from covey.neural.device import MOST_WORK, on_device
+from covey.neural.device import most_steps, on_device
 from covey.text import counted
 
 _MOST_ERROR = 0.5  # the standard error cannot pass 1, where one chain has all the weight
@@ -33,8 +33,7 @@ def log_partition(machine: Machine, n_chains: int, n_steps: int, generator: np.r
     ends, seed = on_device((start, machine)), noise.new_seeds(generator)
     visible = _first_draw(ends[0], machine.new_chains(n_chains), noise.new_seeds(generator))
     log_weights = np.zeros(n_chains)
-    # Sums in float32 stay short.
-    length = int(np.clip(MOST_WORK // (machine.weights.size * n_chains), 1, 500))
+    length = min(most_steps(machine, n_chains, effort=2), 500)  # sums in float32 must stay short
     for first in range(0, n_steps, length):
         progress.step(f"annealing, step {first:,} of {n_steps:,}")
         visible, gains = _anneal(*ends, visible, first, min(first + length, n_steps), n_steps, seed)

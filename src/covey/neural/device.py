@@ -15,8 +15,9 @@ from covey.compute.rows import Array
 Tree = TypeVar("Tree")  # arrays, in any nest of tuples and registered dataclasses
 
 CHUNK_CELLS = 2**20  # of the widest layer, so that a chunk stays in the cache
-MOST_WORK = 1e10  # weights × rows in one compiled call; more would keep Ctrl-C waiting
-_FEWEST_ROWS = 32
+_MOST_WORK = 10**10  # weights × rows in one compiled call; more would keep Ctrl-C waiting
+_UNIT_WORK = 50  # a unit's activity and noise cost as much as so many weights
+_FEWEST_ROWS = 32  # a step on fewer takes as long, to read and write the weights
 _owner: int | None = None
 
 
@@ -49,6 +50,12 @@ def power_of_two(at_least: int) -> int:
 def chunk_length(n_rows: int, network: Any) -> int:
     widest = max((size for array in jax.tree.leaves(network) for size in np.shape(array)), default=1)
     return max(_FEWEST_ROWS, power_of_two(min(n_rows, max(256, CHUNK_CELLS // widest))))
+
+
+def most_steps(network: Any, n_rows: int, effort: int = 1) -> int:
+    """For one compiled call, if each takes that many rows through the network, at `effort` times the usual cost."""
+    work = sum(np.size(array) * (1 if np.ndim(array) == 2 else _UNIT_WORK) for array in jax.tree.leaves(network))
+    return max(1, _MOST_WORK // (work * effort * max(n_rows, _FEWEST_ROWS)))
 
 
 def padded(rows: Array, length: int) -> Array:

@@ -14,7 +14,7 @@ from covey.compute.rows import Array
 from covey.estimator import require_count
 from covey.neural import noise
 from covey.neural.boltzmann import Machine, Stack, run_chains
-from covey.neural.device import MOST_WORK, by_chunks
+from covey.neural.device import by_chunks, most_steps
 from covey.neural.imagining import first_hidden
 from covey.neural.units import Units
 from covey.text import counted
@@ -24,7 +24,7 @@ def gibbs_steps(machine: Machine, rows: Array, n_steps: int, generator: np.rando
     """The visible states that `n_steps` steps lead to. The last `n_held` units stay as they are."""
 
     def advance(machine: Machine, visible: Any) -> Any:
-        length = max(1, int(MOST_WORK // (machine.weights.size * len(visible))))
+        length = most_steps(machine, len(visible))
         for first in range(0, n_steps, length):
             progress.step(f"Gibbs step {first:,} of {n_steps:,}")
             visible = _steps(machine, visible, min(length, n_steps - first), noise.new_seeds(generator), n_held)

@@ -19,7 +19,7 @@ from covey import progress
 from covey.compute.memory import require_room
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.neural.device import CHUNK_CELLS, MOST_WORK, by_chunks, new_chunk, on_device, on_host, power_of_two
+from covey.neural.device import CHUNK_CELLS, by_chunks, most_steps, new_chunk, on_device, on_host, power_of_two
 from covey.neural.examples import AnyExamples, Examples
 from covey.neural.history import History
 from covey.neural.noise import new_seeds
@@ -150,9 +150,8 @@ def _mean_loss(learner: Learner, network: Any, rows: Array, labels: Array) -> fl
 
 
 def _steps_per_call(learner: Learner, network: Any, batch_size: int, n_columns: int, steps_per_epoch: int) -> int:
-    n_weights = sum(np.size(array) for array in jax.tree.leaves((learner, network)))
-    affordable = min(CHUNK_CELLS / n_columns, MOST_WORK / (n_weights * learner.effort)) // batch_size
-    return int(max(1, min(affordable, max(16, power_of_two(steps_per_epoch)), 1024)))
+    affordable = min(CHUNK_CELLS // n_columns // batch_size, most_steps((learner, network), batch_size, learner.effort))
+    return max(1, min(affordable, max(16, power_of_two(steps_per_epoch)), 1024))
 
 
 def _rates(plan: Plan, first_step: int, n_steps: int) -> Array:
@@ -178,19 +177,19 @@ def _epoch(
 def _calls(
     examples: Examples, rates: Array, shape: tuple[int, int], generator: np.random.Generator
 ) -> Iterator[tuple[Batch, np.int32, Array]]:
-    (most_steps, batch_size), order = shape, examples.places
-    seeds = new_seeds(generator, len(rates) + most_steps)
-    rates = np.concatenate([rates, np.zeros(most_steps)], dtype=np.float32)
-    for first in range(0, len(order), most_steps * batch_size):
-        chosen, steps = order[first : first + most_steps * batch_size], slice(first // batch_size, None)
+    (room, batch_size), order = shape, examples.places
+    seeds = new_seeds(generator, len(rates) + room)
+    rates = np.concatenate([rates, np.zeros(room)], dtype=np.float32)
+    for first in range(0, len(order), room * batch_size):
+        chosen, steps = order[first : first + room * batch_size], slice(first // batch_size, None)
         n_steps = math.ceil(len(chosen) / batch_size)
         filled = np.resize(chosen, n_steps * batch_size)  # real rows as padding keep every value finite
-        rows = new_chunk(most_steps * batch_size, examples.rows.shape[1])
+        rows = new_chunk(room * batch_size, examples.rows.shape[1])
         examples.rows.take(filled, axis=0, out=rows[: len(filled)], mode="clip")  # "raise" would copy twice
         labels, shares = np.zeros(len(rows), np.int32), np.zeros(len(rows), np.float32)
         labels[: len(filled)], shares[: len(chosen)] = examples.labels[filled], 1 / batch_size
-        parts = rows.reshape(*shape, -1), labels.reshape(shape), shares.reshape(shape), seeds[steps][:most_steps]
-        yield Batch(*parts), np.int32(n_steps), rates[steps][:most_steps]  # type: ignore[arg-type]
+        parts = rows.reshape(*shape, -1), labels.reshape(shape), shares.reshape(shape), seeds[steps][:room]
+        yield Batch(*parts), np.int32(n_steps), rates[steps][:room]  # type: ignore[arg-type]
 
 
 def _report(stage: str, measure: str, curves: list[list[float]], plan: Plan) -> None:
