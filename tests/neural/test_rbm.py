@@ -104,6 +104,13 @@ def test_an_estimate_that_one_chain_decides_says_so():
         rbm.log_partition(n_steps=1)
 
 
+def test_a_row_has_one_likelihood_until_the_machine_changes():
+    rbm = RBM(5, n_epochs=1, random_state=np.random.default_rng(0)).fit(BITS)
+    assert_allclose(rbm.score_samples(BITS[7:8]), rbm.score_samples(BITS)[7], rtol=1e-6)
+    for train in rbm.partial_fit, rbm.set_params(n_epochs=20).fit:
+        assert_allclose(train(BITS).score_samples(BITS), exact_log_likelihood(rbm, BITS), atol=0.02)
+
+
 def test_grey_values_have_no_likelihood(binary):
     with pytest.raises(InputError, match="only to rows of 0 and 1"):
         binary.score(BITS * 0.9)

@@ -49,6 +49,7 @@ class RBM(IncrementalModel):
 
     _network: Machine
     _draws: np.random.Generator | None = None
+    _log_z: float | None = None  # the estimate that `score_samples` made
 
     def __init__(
         self,
@@ -100,7 +101,9 @@ class RBM(IncrementalModel):
         """
         if not isinstance(streamed(X), Stream):
             self._require_states(X)  # before the long estimate
-        log_z = self.log_partition() if log_partition is None else log_partition
+        if log_partition is None and self._log_z is None:
+            self._log_z = self.log_partition().value
+        log_z = self._log_z if log_partition is None else log_partition
         value = log_z.value if isinstance(log_z, annealing.Estimate) else log_z
         return self._log_likelihood(X, require_number("log_partition", value, "that is finite", math.isfinite))
 
@@ -174,6 +177,7 @@ class RBM(IncrementalModel):
     def _keep(self, units: Units, network: Any, history: History) -> None:
         super()._keep(units, network, history)
         self._draws = None
+        vars(self).pop("_log_z", None)
 
 
 @jax.jit
