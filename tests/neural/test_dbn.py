@@ -36,6 +36,7 @@ def test_it_classifies_digits_better_than_a_linear_model(net):
 def test_the_score_counts_only_rows_with_a_label(net):
     some = np.where(np.arange(len(NEW_Y)) < 100, NEW_Y, -1)
     assert net.score(NEW_ROWS, some) == np.mean(net.predict(NEW_ROWS[:100]) == NEW_Y[:100])
+    assert net.score(NEW_ROWS, np.where(some < 0, 99, some)) == pytest.approx(net.score(NEW_ROWS, some) * 100 / 450)
     with pytest.raises(InputError, match="not of the same type"):
         net.score(NEW_ROWS, NEW_Y.astype(str))
 
@@ -117,6 +118,7 @@ def test_an_ordinary_table_with_names(sizes):
         (np.array([3, np.nan, 5, 3]), [3, 5], [0, -1, 1, 0]),
         (["b", np.nan, "a", ""], ["a", "b"], [1, -1, 0, -1]),
         (["b", -1, "a", None], ["a", "b"], [1, -1, 0, -1]),
+        (["NA", "None", "01234", None], ["01234", "NA", "None"], [1, 2, 0, -1]),
         ([True, None, False, True], [False, True], [1, -1, 0, 1]),
         (pd.array([3, None, 5, 3]), [3, 5], [0, -1, 1, 0]),
         (pd.Series(["b", pd.NA, "a", "b"], dtype="string"), ["a", "b"], [1, -1, 0, 1]),

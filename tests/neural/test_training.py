@@ -118,6 +118,46 @@ def test_partial_fit_carries_on_also_after_saving(model, tmp_path):
     assert loaded.partial_fit(X).loss_curve_[-1] == pytest.approx(model.loss_curve_[-1], rel=0.2)
 
 
+def test_imagined_rows_span_every_batch_of_partial_fit():
+    inner = X.clip(-1, 1) * [1, 1, 1, 1, 0]
+    rbm = RBM(3, batch_size=20).partial_fit(inner)
+    assert rbm.constant_columns_.tolist() == ["x4"]
+    rows = rbm.partial_fit(X).generate(500, n_steps=2)
+    assert ((X.min(axis=0) <= rows) & (rows <= X.max(axis=0))).all()
+    assert (np.abs(rows).max(axis=0) > np.abs(inner).max(axis=0)).all()
+    assert not len(rbm.constant_columns_)
+
+
+@pytest.mark.parametrize(("offset", "dtype"), [(1e9, "f8"), (1e4, "f4")])
+def test_far_from_zero(model, offset, dtype):
+    near = (X * 8).round()
+    far = (near + offset).astype(dtype)
+    assert_allclose(clone(model).fit(far, Y).transform(far), model.fit(near, Y).transform(near), atol=1e-4)
+
+
+def test_a_constant_column_is_named_as_typed_and_a_tiny_one_is_scaled(model):
+    frame = pd.DataFrame(X * [0, 1e-20, 1, 1, 1] + [0.1, 0, 0, 0, 0], columns=["<東京>", "tiny", "c", "d", "e"])
+    summary = model.fit(frame, Y).summary()
+    assert model.constant_columns_.tolist() == ["<東京>"]
+    assert "'<東京>'" in str(summary)
+    assert "<東京>" not in summary._repr_html_()
+    assert_allclose(((frame - model.mean_) / model.scale_).var(), [0, 1, 1, 1, 1])
+    assert np.isfinite(model.reconstruction_error(frame)).all()
+
+
+@pytest.mark.parametrize("values", [[0.1], [0.1, 0.7]])
+def test_one_or_two_distinct_rows_get_as_many_codes(model, values):
+    rows = np.resize(values, 101)[:, None] * np.ones(5)
+    codes = model.fit(rows, np.arange(101) % 2).transform(rows)
+    assert np.isfinite(codes).all()
+    assert len(np.unique(codes, axis=0)) == len(values)
+
+
+def test_bernoulli_units_refuse_bytes_by_their_range(model):
+    with pytest.raises(InputError, match="take values from 0 to 1, but the table's run from 0 to 255"):
+        model.set_params(visible="bernoulli").fit(np.arange(505).reshape(101, 5) % 256, Y)
+
+
 def test_progress_is_told(model, capsys):
     heard = []
     with progress.listening(heard.append):

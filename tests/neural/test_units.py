@@ -40,6 +40,12 @@ def test_other_tables_are_standardised(X):
     assert_allclose(units.activities(MemoryBlocks(X)), (X - X.mean(axis=0)) / X.std(axis=0, ddof=1), atol=1e-6)
 
 
+def test_long_float32_sums():
+    units = choose_units(blocks := MemoryBlocks(np.full((2_000_000, 1), 0.1, np.float32)), "auto", "auto")
+    assert units.offset == np.float32(0.1)
+    assert not units.activities(blocks).any()
+
+
 def test_gaussian_units_leave_the_proportions_of_pixels():
     assert np.ptp(choose_units(MemoryBlocks(DIGITS), "gaussian", "auto").scale) == 0
 

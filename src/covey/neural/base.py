@@ -21,7 +21,7 @@ from covey.neural.history import History
 from covey.neural.training import Plan, require_room_to_train
 from covey.neural.units import Units, choose_units
 from covey.summary import LabelledTable, Summary
-from covey.text import counted
+from covey.text import counted, quoted
 
 _FEWEST_STEPS, _USUAL_EPOCHS, _MOST_STEPS, _MOST_EPOCHS = 4_000, 20, 40_000, 500
 
@@ -81,7 +81,9 @@ class NeuralModel(Transformer, ABC):
             lines.append(line + [history.kept_epoch, held_out] * is_held_out)
         stages = [f"{history.stage} ({history.measure})" for history in self.history_]
         table = LabelledTable("Training, with losses per row", stages, columns, np.array(lines))
-        return Summary(f"{self._description(sizes)}. The visible layer has {self._units}.", {"training": table})
+        constant = self.constant_columns_.tolist() if self._units.is_gaussian else []  # pictures have blank margins
+        notes = [f"Constant, so there was nothing to learn from: {quoted(constant)}."] if constant else []
+        return Summary(f"{self._description(sizes)}. The visible layer has {self._units}.", {"training": table}, notes)
 
     @property
     def loss_curve_(self) -> Array:
@@ -106,6 +108,10 @@ class NeuralModel(Transformer, ABC):
     @property
     def scale_(self) -> Array:
         return self._units.scale
+
+    @property
+    def constant_columns_(self) -> Array:
+        return np.array(self._column_names(), dtype=object)[self._units.lowest == self._units.highest]
 
     @property
     def _main_history(self) -> History:

@@ -48,7 +48,7 @@ class IncrementalModel(NeuralModel):
         if not is_first and not (sizes == self._network.sizes and self._is_as_built()):
             raise InputError("The layers or units have changed since the last fit; call fit, not partial_fit.")
         plan = self._plan(_ROWS_TO_COME, sizes, 1)._replace(held_out_share=0.0, is_last=False)
-        units = self._choose_units(blocks) if is_first else self._units
+        units = self._choose_units(blocks) if is_first else self._units.widened(blocks)
         if is_first and units.is_gaussian and blocks.n_rows < 2:
             raise InputError("The first call of partial_fit measures the columns' spread, so 1 sample is too few.")
         if self.visible == "bernoulli":

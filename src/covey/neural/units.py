@@ -2,7 +2,7 @@
 
 import math
 import operator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,11 @@ class Units:
         activities += self.offset
         return activities
 
+    def widened(self, blocks: Blocks) -> "Units":
+        """With these among the training rows."""
+        lowest, highest = _ranges(blocks, 0)
+        return replace(self, lowest=np.minimum(self.lowest, lowest), highest=np.maximum(self.highest, highest))
+
     def __str__(self) -> str:
         if not self.is_gaussian:
             return "Bernoulli units" + f", on the values divided by {self.scale[0]:g}" * bool(self.scale[0] != 1)
@@ -111,7 +116,7 @@ def _ranges(blocks: Blocks, axis: int | None) -> tuple[Array, Array]:
     def summarise(block: Block) -> Array:
         return np.array([-block.matrix.min(axis), block.matrix.max(axis)], np.float64)
 
-    ends = blocks.reduce(summarise, lambda left, right: np.maximum(left, right))
+    ends = blocks.reduce(summarise, np.maximum)
     blocks.require_finite(ends)
     return 0 - ends[0], ends[1]
 
