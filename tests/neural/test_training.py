@@ -13,6 +13,7 @@ from sklearn.exceptions import ConvergenceWarning, NotFittedError
 
 import covey
 from covey import RBM, Autoencoder, DeepBeliefNet, InputError, progress
+from covey.neural.device import compiled
 from covey.neural.examples import Examples
 from covey.neural.training import Plan, State, train
 
@@ -242,6 +243,16 @@ def test_results_that_cannot_fit_are_refused(monkeypatch):
         rbm.log_partition(n_chains=10**6)
     with pytest.raises(InputError, match="Imagining 1,000,000 rows would take"):
         rbm.generate(10**6)
+
+
+@pytest.mark.parametrize(
+    ("backend", "chosen", "expected"), [("cpu", None, "DEFAULT"), ("gpu", None, "HIGHEST"), ("gpu", "high", "HIGH")]
+)
+def test_a_gpu_is_asked_for_full_products_unless_the_user_has_chosen(backend, chosen, expected, monkeypatch):
+    monkeypatch.setattr(jax, "default_backend", lambda: backend)
+    with jax.default_matmul_precision(chosen):
+        program = compiled(jax.grad(lambda weights: (weights @ weights.T @ weights).sum())).lower(X).as_text()
+    assert program.count("dot_general") == program.count(f"precision = [{expected}, {expected}]") > 2
 
 
 def test_a_fork_is_refused_not_hung(python):

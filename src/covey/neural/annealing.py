@@ -15,7 +15,7 @@ from covey import progress
 from covey.compute.memory import require_room
 from covey.neural import noise
 from covey.neural.boltzmann import Machine, unconnected
-from covey.neural.device import most_steps, on_device
+from covey.neural.device import compiled, most_steps, on_device
 from covey.text import counted
 
 _MOST_ERROR = 0.5  # the standard error cannot pass 1, where one chain has all the weight
@@ -47,10 +47,10 @@ def log_partition(machine: Machine, n_chains: int, n_steps: int, generator: np.r
     return Estimate(float(_log_partition_without_weights(start) + log_mean), error)
 
 
-_first_draw = jax.jit(Machine.draw_visible)
+_first_draw = compiled(Machine.draw_visible)
 
 
-@jax.jit
+@compiled
 def _anneal(
     start: Machine, end: Machine, visible: Tensor, first: int, last: int, n_steps: int, seed: Tensor
 ) -> tuple[Tensor, Tensor]:

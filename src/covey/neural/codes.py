@@ -4,17 +4,19 @@ from typing import Any
 
 import jax
 
+from covey.neural.device import compiled
 
-@jax.jit
+
+@compiled
 def encode(network: Any, rows: jax.Array) -> jax.Array:
     return network.encode(rows)
 
 
-@jax.jit
+@compiled
 def decode(network: Any, codes: jax.Array) -> jax.Array:
     return network.decode(codes)
 
 
-@jax.jit
+@compiled
 def squared_error(network: Any, rows: jax.Array) -> jax.Array:
     return ((network.decode(network.encode(rows)) - rows) ** 2).sum(axis=1)

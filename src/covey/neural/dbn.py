@@ -15,7 +15,7 @@ from covey.estimator import as_generator, require_count
 from covey.neural.base import NeuralModel, is_auto, require_number, require_sizes
 from covey.neural.belief import BeliefNet, fine_tune, pretrain, teach_labels
 from covey.neural.boltzmann import Stack
-from covey.neural.device import by_chunks, require_no_fork
+from covey.neural.device import by_chunks, compiled, require_no_fork
 from covey.neural.examples import examples_of
 from covey.neural.history import History
 from covey.neural.imagining import label_units
@@ -216,11 +216,11 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
         return self._belief
 
 
-@jax.jit
+@compiled
 def _probabilities(layers: tuple[Layer, ...], rows: Tensor) -> Tensor:
     return jax.nn.softmax(class_scores(layers, rows))
 
 
-@jax.jit
+@compiled
 def _likeliest(layers: tuple[Layer, ...], rows: Tensor) -> Tensor:
     return class_scores(layers, rows).argmax(axis=1)

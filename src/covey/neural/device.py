@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Callable
+from functools import wraps
 from typing import Any, TypeVar
 
 import jax
@@ -26,6 +27,19 @@ def require_no_fork() -> None:
     _owner = _owner or os.getpid()
     if _owner != os.getpid():  # the child has JAX's locks, but not its threads
         raise RuntimeError("JAX cannot run in a fork of a process that used it; start workers with 'spawn'.")
+
+
+def compiled(function: Callable[..., Any], **options: Any) -> Any:
+    """`jax.jit`, with products in full float32 unless the user has told JAX otherwise. A GPU would round to TF32."""
+
+    @wraps(function)
+    def traced(*arguments: Any) -> Any:
+        if jax.default_backend() == "cpu" or jax.config.jax_default_matmul_precision:
+            return function(*arguments)
+        with jax.default_matmul_precision("highest"):
+            return function(*arguments)
+
+    return jax.jit(traced, **options)
 
 
 def on_device(tree: Tree) -> Tree:

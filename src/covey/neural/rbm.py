@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import jax
 import numpy as np
 from jax import Array as Tensor
 
@@ -15,6 +14,7 @@ from covey.estimator import as_generator, require_count, require_flag
 from covey.neural import annealing
 from covey.neural.base import require_number
 from covey.neural.boltzmann import ContrastiveDivergence, Machine, Stack, untrained
+from covey.neural.device import compiled
 from covey.neural.history import History
 from covey.neural.incremental import IncrementalModel
 from covey.neural.sampling import gibbs_steps, imagine
@@ -180,6 +180,6 @@ class RBM(IncrementalModel):
         vars(self).pop("_log_z", None)
 
 
-@jax.jit
+@compiled
 def _free_energy(machine: Machine, rows: Tensor) -> Tensor:
     return machine.free_energy(rows)

@@ -14,7 +14,7 @@ from covey.compute.rows import Array
 from covey.estimator import require_count
 from covey.neural import noise
 from covey.neural.boltzmann import Machine, Stack, run_chains
-from covey.neural.device import by_chunks, most_steps
+from covey.neural.device import by_chunks, compiled, most_steps
 from covey.neural.imagining import first_hidden
 from covey.neural.units import Units
 from covey.text import counted
@@ -58,18 +58,18 @@ def _seeded(function: Callable[..., Tensor], generator: np.random.Generator) -> 
     return lambda network, rows: function(network, rows, noise.new_seeds(generator))
 
 
-@jax.jit
+@compiled
 def _start(top: Machine, held: Tensor, seed: Tensor) -> Tensor:
     return run_chains(top, first_hidden(top, held, seed), 1, seed, held)
 
 
-@partial(jax.jit, static_argnums=4)
+@partial(compiled, static_argnums=4)
 def _steps(machine: Machine, visible: Tensor, n_steps: int, seed: Tensor, n_held: int) -> Tensor:
     held = visible[:, visible.shape[1] - n_held :]
     return run_chains(machine, machine.draw_hidden(visible, seed), n_steps, seed, held)
 
 
-@jax.jit
+@compiled
 def _descend(parts: tuple[Stack, Machine, Tensor], visible: Tensor, seed: Tensor) -> Tensor:
     """The means on the way down. A Gaussian bottom layer adds its noise, or the rows would vary too little."""
     below, top, held = parts

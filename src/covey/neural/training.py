@@ -19,7 +19,7 @@ from covey import progress
 from covey.compute.memory import require_room
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.neural.device import CHUNK_CELLS, by_chunks, most_steps, new_chunk, on_device, on_host, power_of_two
+from covey.neural.device import CHUNK_CELLS, by_chunks, compiled, most_steps, new_chunk, on_device, on_host, power_of_two
 from covey.neural.examples import AnyExamples, Examples
 from covey.neural.history import History
 from covey.neural.noise import new_seeds
@@ -119,11 +119,11 @@ def require_room_to_train(sizes: list[int], batch_size: int) -> None:
     require_room(4 * n_weights + 2 * batch_size * sum(sizes), f"Training {counted(n_weights, 'weight')}")
 
 
-_start_adam = jax.jit(_ADAM.init)
+_start_adam = compiled(_ADAM.init)
 
 
 # XLA stops at 256 bits even where the CPU has wider vectors.
-@partial(jax.jit, donate_argnums=1, compiler_options={"xla_cpu_prefer_vector_width": 512})
+@partial(compiled, donate_argnums=1, compiler_options={"xla_cpu_prefer_vector_width": 512})
 def _take_steps(learner: Learner, state: State, batches: Batch, n_steps: int, rates: Tensor, decay: float) -> State:
     def step(index: Tensor, state: State) -> State:
         gradient, chains = learner.gradient(state.network, state.chains, Batch(*(part[index] for part in batches)))
@@ -137,7 +137,7 @@ def _take_steps(learner: Learner, state: State, batches: Batch, n_steps: int, ra
     return jax.lax.fori_loop(0, n_steps, step, state)
 
 
-@jax.jit
+@compiled
 def _losses(both: tuple[Learner, Any], rows: Tensor, labels: Tensor) -> Tensor:
     learner, network = both
     # A unit that saturates would hide a weight that has run off.
