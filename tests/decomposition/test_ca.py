@@ -1,13 +1,14 @@
 import naive
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 import scipy.sparse
 import scipy.stats
-from answers import REFERENCE, assert_same_cloud, assert_same_map, from_r
+from answers import MARKUP, REFERENCE, assert_same_cloud, assert_same_map, from_r
 from hypothesis import given
 from hypothesis import strategies as st
-from numpy.testing import assert_allclose
+from numpy.testing import assert_allclose, assert_array_equal
 
 from covey import CA, InputError, read_table
 
@@ -100,8 +101,51 @@ def test_labels_need_not_be_text():
     with pytest.raises(InputError, match="those of the fit were '2020'"):
         model.transform(counts.iloc[:, ::-1])
     assert "'x' holds numbers as text" in str(
-        CA().fit(pd.DataFrame({"x": ["11", "20", "1,300"], "y": [5, 1, 9], "z": [4, 7, 1]})).summary()
+        CA().fit(pd.DataFrame({"x": ["11", "20", "1300"], "y": [5, 1, 9], "z": [4, 7, 1]})).summary()
     )
+
+
+def test_names_stay_as_typed_and_a_missing_one_is_shown_as_everywhere():
+    names = [*MARKUP, "NA", "None", "01234", "1,300", None]
+    columns = {"name": names, "<a>": list(range(1, 13)), "b": [9, 2, 4] * 4}
+    for X in pl.DataFrame(columns), pd.DataFrame(columns), pd.DataFrame(columns).set_index("name"):
+        model = CA().fit(X)
+        assert model.row_names_.tolist() == [*names[:-1], "(missing)"]
+    assert all(name in str(model.summary()) for name in MARKUP)
+    assert "<none>" not in model.summary()._repr_html_()
+
+
+@pytest.mark.parametrize(("offset", "dtype"), [(1e9, "f8"), (1e4, "f4")])
+def test_far_from_zero(offset, dtype):
+    model = CA().fit((offset + np.tile([[2, -2], [-2, 2]], (50, 1))).astype(dtype))
+    assert model.chi_square_ == pytest.approx(200 * 4 / offset, rel=1e-6, abs=0)
+    assert_allclose(model.row_coordinates_[:2, 0], [2 / offset, -2 / offset], rtol=1e-6)
+
+
+def test_long_float32_sums():
+    model = CA().fit(np.full((200_000, 2), 0.1, np.float32))
+    assert (model.eigenvalues_.tolist(), model.chi_square_, model.category_masses_.tolist()) == ([0], 0, [0.5, 0.5])
+
+
+def test_two_distinct_profiles_make_one_dimension():
+    counts = np.tile([[1, 2, 4, 8], [7, 1, 1, 3]], (5, 1)) * np.arange(1, 11)[:, None]
+    assert_allclose(CA().fit(counts).eigenvalues_, naive.ca(counts)[0][:1])
+    assert_array_equal(CA(3).fit(counts).row_coordinates_[:, 1:], 0)
+
+
+@pytest.mark.parametrize("form", [np.asarray, scipy.sparse.csr_array])
+def test_a_row_does_not_depend_on_its_batch_nor_the_map_on_the_threads(form):
+    counts = np.random.default_rng(0).poisson(0.2, (30_000, 40))
+    model = CA(3, n_jobs=3).fit(form(counts))
+    assert_array_equal(model.row_coordinates_, CA(3, n_jobs=1).fit(form(counts)).row_coordinates_)
+    assert_allclose(model.transform(form(counts[7:8])), model.transform(form(counts))[7:8], atol=1e-13)
+
+
+def test_columns_that_tie_give_one_sign_in_any_order_of_rows():
+    generator = np.random.default_rng(0)
+    for _ in range(20):
+        model = CA().fit(generator.permutation([[9, 2], [2, 9], [7, 4], [4, 7], [1, 1]]))
+        assert_array_equal(np.sign(model.category_coordinates_), [[1], [-1]])
 
 
 @pytest.mark.parametrize(
@@ -110,6 +154,7 @@ def test_labels_need_not_be_text():
         (np.outer([10, 30, 70], [3, 7, 11]), "may well be independent"),
         ([[5, 9, 0], [3, 1, 0], [0, 0, 8]], "falls into blocks"),
         ([[1, 2], [2, 9]], "below 5"),
+        (10 + 20 * np.eye(3), "Dim1 and Dim2 tie"),
         ([[0.1, 0.2], [0.4, 0.3]], "only for counts"),
     ],
 )
@@ -127,6 +172,7 @@ def test_notes(counts, note):
         (HAIR_EYE.replace(84, np.nan), None, r"Column 'Blue' has a missing value \(NaN\) in row 1 .* write 0"),
         (HAIR_EYE.replace(84, np.inf), None, "Column 'Blue' has an infinite value in row 1"),
         (HAIR_EYE.assign(kind="a"), None, "Column 'kind' has the text"),
+        (HAIR_EYE.assign(Brown=["68", "1,119", "26", "7"]), None, "'Brown' holds numbers as text, such as '1,119'"),
         ([[1, 2], [0, 0]], None, "has 1 row and 2 columns with counts"),
         (np.zeros((3, 3)), None, "has 0 rows"),
         (HAIR_EYE, 4, "4 rows and 4 columns with counts has at most 3 components, not 4"),

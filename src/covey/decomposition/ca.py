@@ -49,6 +49,7 @@ class CA(Correspondence):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """A weight counts its row that many times."""
         counts = Counts.of(X)
+        counts.refuse_counts_as_names()
         is_total_row, is_total_column = counts.margins()
         given = super()._row_weights(X, sample_weight, len(is_total_row)) * ~is_total_row
         is_kept = (given @ counts.cells > 0) & ~is_total_column

@@ -16,10 +16,11 @@ from covey.decomposition.table import Table
 from covey.errors import InputError, RowsError
 from covey.estimator import labels_of
 from covey.tables.arrays import as_csr, as_matrix
-from covey.text import quoted
+from covey.text import MISSING, quoted
 
 _TOTAL = re.compile(r"(?i)\b(all|sum|summe|(sub)?totals?|totale|gesamt)\b")
 _AMOUNT = re.compile(r"[\d.,\s]+")
+_THOUSANDS = re.compile(r"\s*[1-9]\d{0,2}([,\s]\d{3})+\s*")
 
 
 class Counts(NamedTuple):
@@ -58,6 +59,15 @@ class Counts(NamedTuple):
         """Which rows and which columns are totals of others."""
         return _is_total(self.cells, self.row_names), _is_total(self.cells.T, labels_of(self.names))
 
+    def refuse_counts_as_names(self) -> None:
+        """Years and codes may name rows. But a separator of thousands is what turns a column of counts into text."""
+        names = self.row_names if self.naming and self.row_names else []
+        if (example := next(filter(_THOUSANDS.fullmatch, names), None)) and _are_amounts(names):
+            raise InputError(
+                f"Column {self.naming!r} holds numbers as text, such as {example!r}; "
+                "convert it to numbers, or to the categorical type if it names the rows."
+            )
+
     def doubts(self, rows: Sequence[str], columns: Sequence[str], totals: Array) -> list[str]:
         """Notes on the `rows` and `columns` that are used, where they may not be counts."""
         notes = []
@@ -66,7 +76,7 @@ class Counts(NamedTuple):
             notes.append(f"Named like totals, but not sums of the others, so analysed with them: {quoted(named)}.")
         if np.abs(totals - 100).max() <= min(3, len(columns) / 2):
             notes.append("Each row adds up to about 100. If these are percentages, the χ² test does not hold.")
-        if self.naming and 2 * sum(bool(_AMOUNT.fullmatch(name)) for name in rows) > len(rows):
+        if self.naming and _are_amounts(rows):
             notes.append(f"Column {self.naming!r} holds numbers as text, and was taken as the names of the rows.")
         return notes
 
@@ -91,8 +101,20 @@ def _without_row_names(X: Any) -> tuple[Any, list[str] | None, str | None]:
     first = frame[:, 0]
     if X.shape[1] > 1 and first.dtype in (nw.String, nw.Categorical, nw.Enum):
         others = X.iloc[:, 1:] if is_pandas else frame.drop(first.name).to_native()
-        return others, [str(cell) for cell in first.to_list()], first.name if first.dtype == nw.String else None
-    return X, labels_of(X.index.tolist(), is_named=any(X.index.names)) if is_pandas else None, None
+        names = _with_gaps([str(cell) for cell in first.to_list()], first.is_null().to_numpy())
+        return others, names, first.name if first.dtype == nw.String else None
+    labels = labels_of(X.index.tolist(), is_named=any(X.index.names)) if is_pandas else None
+    return X, _with_gaps(labels, X.index.isna()) if labels and X.index.nlevels == 1 else labels, None
+
+
+def _with_gaps(names: list[str], is_missing: Array) -> list[str]:
+    for place in np.flatnonzero(is_missing):
+        names[place] = MISSING
+    return names
+
+
+def _are_amounts(names: Sequence[str]) -> bool:
+    return 2 * sum(bool(_AMOUNT.fullmatch(name)) for name in names) > len(names)
 
 
 def _refuse_cells(is_bad: Any, names: Sequence[str] | None, problem: str) -> None:
