@@ -4,6 +4,7 @@ import pytest
 import scipy.spatial
 from answers import assert_same_cloud, assert_same_map, from_r
 from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.exceptions import ConvergenceWarning
 
 from covey import PCA, InputError
 
@@ -139,6 +140,34 @@ def test_a_covariance_matrix_gives_what_its_rows_do(scale):
     assert_allclose(model.transform(frame), expected.transform(frame), atol=1e-10)
     assert_allclose(model.singular_values_, expected.singular_values_)
     assert str(model.summary()) == str(expected.summary())
+
+
+@pytest.mark.parametrize("measure", [np.cov, np.corrcoef])
+def test_a_matrix_read_as_data_names_the_way_to_give_it(measure):
+    matrix = measure(NOISE.T * np.arange(1, 13)[:, None])
+    with pytest.warns(UserWarning, match="use PCA.from_covariance"):
+        model = PCA(3).fit(matrix)
+    assert_allclose(model.explained_variance_, PCA(3).fit(matrix[::-1]).explained_variance_)
+
+
+def test_no_component_stands_out_among_equals():
+    model = PCA("parallel").fit(np.eye(12))
+    assert (model.n_components_, model.parallel_analysis().n_components) == (1, 0)
+    assert "no component has more variance" in str(model.summary())
+
+
+def test_varimax_says_when_it_stops_early(monkeypatch):
+    monkeypatch.setattr("covey.decomposition.rotation._MOST_SWEEPS", 1)
+    with pytest.warns(ConvergenceWarning, match="has not settled"):
+        rotation = PCA(4).fit(NOISE).varimax().rotation
+    assert_allclose(rotation @ rotation.T, np.eye(4), atol=1e-14)
+
+
+def test_supplementary_levels_stay_apart_and_as_typed():
+    extra = pd.DataFrame({"a": ["b=c", "NA", None, "01234"] * 100, "a=b": ["c", "<none>"] * 200}, dtype=object)
+    table = (model := PCA(2).fit(NOISE)).supplementary(NOISE, extra)["categories"]
+    assert list(table.rows) == ["a=01234", "a=NA", "a=b=c", "a=(missing)", "a=b=<none>", "a=b=c (2)"]
+    assert_allclose(table.values[3], model.transform(NOISE[2::4]).mean(axis=0))
 
 
 def test_a_bare_matrix_says_what_it_lacks():

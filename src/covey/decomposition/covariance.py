@@ -1,5 +1,6 @@
 """A covariance or correlation matrix as input."""
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -41,6 +42,23 @@ def moments_from(matrix: Array, names: Sequence[str] | None, mean: Any, n_rows: 
     scatter = (matrix.astype(np.float64) + matrix.T) * ((n_rows - 1) / 2)
     centre = Mean(_as_mean(mean, size, names), np.zeros(size), float(n_rows))
     return Moments(centre, scatter, n_rows, float(np.finfo(matrix.dtype).eps), float(np.finfo(matrix.dtype).eps))
+
+
+def warn_of_covariances_as_rows(matrix: Array) -> None:
+    """No error, since the lines of a matrix of similarities are sometimes meant as rows."""
+    if len(matrix) != matrix.shape[1] or len(matrix) < 3 or not matrix.diagonal().min() > 0:
+        return
+    units = np.sqrt(matrix.diagonal())
+    for place, unit in enumerate(units):  # a line at a time, so that the first rules out an ordinary table
+        line, column = matrix[place] / unit / units, matrix[:, place] / unit / units
+        if not (np.abs(line - column).max() <= 1e-6 and np.abs(line).max() <= 1 + 1e-6):
+            return
+    if np.count_nonzero(matrix) > len(matrix) and np.ptp(matrix, axis=0).any():
+        warnings.warn(
+            "X looks like a covariance or correlation matrix, but its lines were taken as rows of data. "
+            "For the components of the matrix itself, use PCA.from_covariance.",
+            stacklevel=3,
+        )
 
 
 def _as_mean(mean: Any, size: int, names: Sequence[str] | None) -> Array:

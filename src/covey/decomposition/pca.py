@@ -15,7 +15,7 @@ from covey.blocks.lazy import row_by_row
 from covey.compute.pool import single_threaded_blas
 from covey.compute.rows import Array
 from covey.decomposition.batches import HeldRows, with_batch
-from covey.decomposition.covariance import moments_from
+from covey.decomposition.covariance import moments_from, warn_of_covariances_as_rows
 from covey.decomposition.dense import DenseTable
 from covey.decomposition.filling import Imputer
 from covey.decomposition.imputation import fit_imputer, mean_filled_table
@@ -136,6 +136,8 @@ class PCA(PcaResults):
                 imputer, result, evidence, n_imputed = self._fit_with_gaps(table, request)
             else:
                 result = self._chosen(decompose(table, request))
+        if isinstance(table, DenseTable):
+            warn_of_covariances_as_rows(table.matrix)
         self._check_columns(X, table, reset=True)
         self._seen, self._imputer, self._has_mean = result.moments, imputer, True
         self._publish(result, evidence, n_imputed)
