@@ -6,6 +6,7 @@ import scipy.sparse
 from answers import from_r
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.datasets import load_breast_cancer, load_wine
+from sklearn.exceptions import ConvergenceWarning
 
 from covey import PCA, InputError
 
@@ -77,6 +78,13 @@ def test_a_new_row_does_not_depend_on_its_batch_and_needs_no_gap_in_the_fit():
     assert_allclose(scores[0], 0, atol=1e-13)
     assert np.corrcoef(scores[:, 0], model.transform(whole)[:, 0])[0, 1] > 0.9
     assert_array_equal(model.components_, PCA(2, scale=True).fit(whole).components_)
+
+
+def test_an_early_stop_is_said_and_the_fit_is_that_of_the_filled_table(monkeypatch):
+    monkeypatch.setattr("covey.decomposition.imputation._MOST_ROUNDS", 1)
+    with pytest.warns(ConvergenceWarning, match="imputed cells still move"):
+        model = PCA(2, missing="impute").fit(X := with_gaps((60, 5))[0])
+    assert_allclose(model.transform(X), PCA(2).fit_transform(model.impute(X)), atol=1e-12)
 
 
 def test_weights_shifts_and_constant_columns():

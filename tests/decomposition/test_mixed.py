@@ -191,16 +191,47 @@ def test_a_level_is_the_same_whatever_type_its_batch_gives_it(cells):
     assert_allclose(np.vstack(alone), model.transform(frame), atol=1e-13)
 
 
-def test_shared_level_names_stay_apart():
+@pytest.mark.parametrize("kind", [MCA, FAMD])
+def test_shared_level_names_stay_apart(kind):
     columns = {"a": ["b_c", "b=c"], "a_b": ["c", "yes"], "a=b": ["c", "yes"], "d": ["(missing)", None]}
-    model = MCA().fit(pd.DataFrame(columns))
+    model = kind().fit(pd.DataFrame(columns))
     assert len(set(model.category_names_)) == len(set(model.categories_)) == 8
 
 
-def test_text_stays_text():
-    summary = MCA().fit(pd.DataFrame({"a": MARKUP * 2, "b": ["p"] * 5 + ["q"] * 9})).summary()
-    assert all(f"a={level}" in str(summary) for level in MARKUP)
+@pytest.mark.parametrize("kind", [MCA, FAMD])
+def test_text_stays_text(kind):
+    levels = [*MARKUP, "NA", "None", "01234"]
+    summary = kind().fit(pd.DataFrame({"a": levels * 2, "b": ["p"] * 5 + ["q"] * 15})).summary()
+    assert all(f"a={level} " in str(summary) for level in levels)
     assert "<none>" not in summary._repr_html_()
+
+
+@pytest.mark.parametrize(("offset", "dtype"), [(1e9, "f8"), (1e4, "f4")])
+def test_far_from_zero(offset, dtype):
+    numbers = np.tile([[2, 0], [-2, 0], [0, 1], [0, -1]], (25, 1))
+    frame = pd.DataFrame((numbers + offset).astype(dtype), columns=["x", "y"]).assign(a=numbers[:, 0] > 0)
+    assert_allclose(FAMD().fit(frame).eigenvalues_, [1 + (2 / 3) ** 0.5, 1, 1 - (2 / 3) ** 0.5], rtol=1e-12)
+
+
+@pytest.mark.parametrize(("n_rows", "dtype"), [(1000, "f8"), (2_000_000, "f4")])
+def test_a_constant_column_is_named_however_long_and_a_tiny_one_is_scaled(n_rows, dtype):
+    model = FAMD().fit(pd.DataFrame({"flat": 0.1, "tiny": np.arange(n_rows) * 1e-20}, dtype=dtype))
+    assert model.constant_columns_.tolist() == ["flat"]
+    assert_allclose(model.eigenvalues_, [1])
+
+
+@pytest.mark.parametrize("kind", [MCA, FAMD])
+def test_levels_that_tie_give_one_sign_in_any_order_of_rows(kind):
+    rows, generator = [list("ax"), list("by")] * 3 + [list("ay"), list("bx")], np.random.default_rng(0)
+    for _ in range(20):
+        coordinates = kind().fit(generator.permutation(rows).tolist()).category_coordinates_
+        assert_array_equal(np.sign(coordinates), [[1, 1], [-1, -1], [1, -1], [-1, 1]])
+
+
+@pytest.mark.parametrize("kind", [MCA, FAMD])
+def test_two_distinct_rows_make_one_dimension_and_ties_are_noted(kind):
+    assert kind().fit([list("axp"), list("byq")] * 5).n_components_ == 1
+    assert "Dim1 and Dim2 tie" in str(kind().fit([list("ax"), list("ay"), list("bx"), list("by")]).summary())
 
 
 def test_constant_and_repeated_columns_add_no_dimension():

@@ -133,6 +133,29 @@ def test_far_from_zero_and_on_any_number_of_threads():
     assert_array_equal(PCR(n_jobs=1).fit(X, y).cv_rmse_, near.cv_rmse_)
 
 
+def test_long_float32_sums():
+    tenths = np.full(2_000_000, 0.1, np.float32)
+    model = PCR(1).fit(tenths[:, None], tenths)
+    assert (model.mean_[0], model.coef_[0], model.intercept_) == (tenths[0], 0, tenths[0])
+
+
+def test_a_constant_column_is_named_and_a_tiny_one_gets_its_slope():
+    model = PCR().fit(pd.DataFrame({"flat": np.full(1000, 0.1), "tiny": np.arange(1000) * 1e-20}), np.arange(1000))
+    assert model.constant_columns_.tolist() == ["flat"]
+    assert_allclose(model.coef_, [0, 1e20])
+
+
+def test_signs_do_not_depend_on_row_order():
+    (X, y), generator = problem((30, 3)), np.random.default_rng(0)
+    for order in (generator.permutation(30) for _ in range(20)):
+        assert_array_equal(np.sign(PCR(2).fit(X[order, :2], y[order]).components_), [[1, 1], [1, -1]])
+
+
+def test_wide_tables_are_not_approximated():
+    X = np.random.default_rng(0).normal(size=(60, 600))
+    assert_allclose(PCR(2, scale=False).fit(X, X[:, 0]).scores(X).var(axis=0, ddof=1), [17.4525, 16.0744], atol=5e-5)
+
+
 def test_no_component_is_used_if_none_helps():
     X, y = problem((50, 6))[0], np.random.default_rng(5).normal(size=50)
     for target in y, np.full(50, 0.1):

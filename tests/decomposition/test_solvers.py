@@ -1,13 +1,17 @@
 """Every route gives the SVD's answer: tall, wide and Lanczos, on dense and on sparse tables."""
 
+import multiprocessing
+import os
 import pickle
 import tracemalloc
 import zipfile
 
 import naive
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.sparse
+from answers import MARKUP
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
@@ -116,6 +120,47 @@ def test_a_sparse_table_is_never_filled_in(shape):
 def test_the_thread_count_does_not_matter(form, shape):
     X = form(thin_table(shape))
     assert_array_equal(PCA(n_jobs=1).fit(X).components_, PCA(n_jobs=3).fit(X).components_)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*")
+def test_other_threads_and_a_forked_child_give_the_same_bits():
+    X = np.random.default_rng(0).integers(1, 9, (30_000, 24))
+    levels = pd.DataFrame({f"q{j}": pd.Categorical(X[:, j]) for j in range(8)})
+    tables = {PCA: X, PCR: X, CA: X, MCA: levels, FAMD: levels.assign(x=X[:, -1])}
+
+    def axes(n_jobs):
+        return [kind(3, n_jobs=n_jobs).fit(table, X[:, 0]).components_.tolist() for kind, table in tables.items()]
+
+    expected = axes(4)
+    assert axes(1) == expected
+    child = multiprocessing.get_context("fork").Process(target=lambda: os._exit(axes(2) != expected), daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+
+
+@pytest.mark.parametrize("model", [PCA(2), PCR(2), FAMD(2)], ids=repr)
+def test_a_row_does_not_depend_on_its_batch_and_names_stay_as_typed(model):
+    frame = pd.DataFrame(thin_table((60, 7)), columns=MARKUP)
+    model.fit(frame, frame.sum(axis=1))
+    place = getattr(model, "transform", None) or model.predict
+    assert_allclose(place(frame[7:8]), place(frame)[7:8], atol=1e-13)
+    assert all(name in str(model.summary()) for name in MARKUP)
+    assert "<none>" not in model.summary()._repr_html_()
+
+
+@pytest.mark.parametrize("kind", [PCA, PCR, FAMD])
+def test_two_distinct_rows_make_one_component(kind):
+    X = np.repeat([0.1, 0.7], 5)[:, None] * [1, 2, 3, 4]
+    assert_allclose(kind(3).fit(X, X[:, 0]).explained_variance_ratio_, [1, 0, 0], rtol=1e-14)
+
+
+@pytest.mark.usefixtures("by_lanczos")
+def test_lanczos_gives_no_answer_that_has_not_settled(monkeypatch):
+    monkeypatch.setattr("covey.decomposition.lanczos._MOST_STEPS", 2)
+    with pytest.raises(InputError, match="too nearly tied"):
+        PCA(2).fit(thin_table((400, 330)))
 
 
 @pytest.mark.parametrize("form", FORMS)
