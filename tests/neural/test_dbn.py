@@ -13,8 +13,9 @@ from sklearn.svm import SVC
 
 from covey import DeepBeliefNet, InputError
 from covey.neural.labels import encode_labels
-from covey.neural.layers import Classification, Layer
-from covey.neural.training import Batch
+from covey.neural.classifier import Classification
+from covey.neural.layers import Layer
+from covey.neural.batches import Batch
 
 X, NEW_ROWS, Y, NEW_Y = train_test_split(*load_digits(return_X_y=True), random_state=0)
 

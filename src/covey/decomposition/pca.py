@@ -27,7 +27,7 @@ from covey.decomposition.standardising import sample_scaling
 from covey.decomposition.streamed import StreamedTable
 from covey.decomposition.table import Table
 from covey.errors import InputError
-from covey.estimator import has_no_rows, require_count, require_flag
+from covey.estimator import has_no_rows, require_choice, require_count, require_flag
 from covey.text import counted
 
 _CELLS_FOR_NOTES = 2**21
@@ -225,8 +225,7 @@ class PCA(PcaResults):
         return np.sqrt(self._variances) if self.whiten else None
 
     def _request(self, n_columns: int, n_rows: int | None) -> Request:
-        if self.missing not in ("error", "impute"):
-            raise InputError(f"missing must be 'error' or 'impute', not {self.missing!r}.")
+        require_choice("missing", self.missing, ("error", "impute"))
         require_flag("scale", self.scale)
         require_flag("whiten", self.whiten)
         wanted = None if self.n_components == "parallel" else wanted_of_numbers(self.n_components, n_columns, n_rows)

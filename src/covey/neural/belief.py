@@ -11,7 +11,8 @@ from covey.neural.device import by_chunks
 from covey.neural.examples import AnyExamples
 from covey.neural.history import History
 from covey.neural.imagining import Chains, LabelledDivergence, with_label_units
-from covey.neural.layers import Classification, Layer
+from covey.neural.classifier import Classification
+from covey.neural.layers import Layer
 from covey.neural.training import Plan, State, train
 from covey.neural.units import Units
 

@@ -12,7 +12,7 @@ from jax import lax
 
 from covey.compute.rows import Array
 from covey.neural.layers import Layer, log_odds, random_layer
-from covey.neural.training import Batch
+from covey.neural.batches import Batch
 
 ACTIVATIONS = {
     "silu": jax.nn.silu,

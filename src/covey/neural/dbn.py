@@ -3,9 +3,7 @@
 from functools import partial
 from typing import Any, Self
 
-import jax
 import numpy as np
-from jax import Array as Tensor
 from sklearn.base import ClassifierMixin
 
 from covey.blocks.lazy import row_by_row
@@ -15,12 +13,12 @@ from covey.estimator import as_generator, require_count
 from covey.neural.base import NeuralModel, is_auto, require_number, require_sizes
 from covey.neural.belief import BeliefNet, fine_tune, pretrain, teach_labels
 from covey.neural.boltzmann import Stack
-from covey.neural.device import by_chunks, compiled, require_no_fork
+from covey.neural.classifier import class_probabilities, likeliest_classes
+from covey.neural.device import by_chunks, require_no_fork
 from covey.neural.examples import examples_of
 from covey.neural.history import History
 from covey.neural.imagining import label_units
 from covey.neural.labels import apart, code_of, encode_labels, known_labels
-from covey.neural.layers import Layer, class_scores
 from covey.neural.sampling import imagine
 from covey.tables.arrays import as_weights
 
@@ -132,7 +130,7 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
         if y is not None:
             layers, tuned = fine_tune(stack, rows.labelled(codes), len(classes), dropout, radius, tuning, generator)
             if (is_absent := codes < 0).any():
-                codes = np.where(is_absent, rows.map(partial(by_chunks, _likeliest, layers, dtype=np.int32)), codes)
+                codes = np.where(is_absent, rows.map(partial(by_chunks, likeliest_classes, layers, dtype=np.int32)), codes)
             top, taught = teach_labels(stack, rows.labelled(codes), len(classes), plan, generator)
             belief, histories = BeliefNet(layers, top), [*histories, tuned, taught]
 
@@ -147,7 +145,7 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
     @row_by_row
     def predict_proba(self, X: Any) -> Any:
         """For each row, the probability of each of `classes_`."""
-        probabilities = self._for_rows(_probabilities, self._with_labels().classifier, X)
+        probabilities = self._for_rows(class_probabilities, self._with_labels().classifier, X)
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         return probabilities
 
@@ -216,11 +214,3 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
         return self._belief
 
 
-@compiled
-def _probabilities(layers: tuple[Layer, ...], rows: Tensor) -> Tensor:
-    return jax.nn.softmax(class_scores(layers, rows))
-
-
-@compiled
-def _likeliest(layers: tuple[Layer, ...], rows: Tensor) -> Tensor:
-    return class_scores(layers, rows).argmax(axis=1)

@@ -3,7 +3,6 @@
 import math
 import sys
 import warnings
-from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
@@ -19,23 +18,16 @@ from covey import progress
 from covey.compute.memory import require_room
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.neural.device import CHUNK_CELLS, by_chunks, compiled, most_steps, new_chunk, on_device, on_host, power_of_two
-from covey.neural.examples import AnyExamples, Examples
+from covey.neural.batches import Batch, calls_of_epoch
+from covey.neural.device import CHUNK_CELLS, by_chunks, compiled, most_steps, on_device, on_host, power_of_two
+from covey.neural.examples import AnyExamples
 from covey.neural.history import History
-from covey.neural.noise import new_seeds
 from covey.text import counted, format_number
 
 _ADAM = optax.scale_by_adam(b2=0.99)
 _WARM_UP_STEPS = 200
 _LEAST_GAIN = 1e-4  # a smaller share of the loss is no improvement
 _OVERFITTING = 0.8  # of the training loss at the best epoch
-
-
-class Batch(NamedTuple):
-    rows: Tensor
-    labels: Tensor
-    shares: Tensor  # 1 / batch size for a row, and 0 for the padding of a short last batch
-    seed: Tensor
 
 
 class Learner(Protocol):
@@ -92,7 +84,8 @@ def train(
     for epoch in range(plan.n_epochs):
         with progress.stage(f"{stage}, epoch {epoch + 1:,} of {plan.n_epochs:,}"):
             rates = _rates(plan, n_steps_done + epoch * steps_per_epoch, steps_per_epoch)
-            for batches, n_steps, some_rates in _epoch(windows(), rates, (steps_per_call, plan.batch_size), generator):
+            calls = calls_of_epoch(windows(), rates, (steps_per_call, plan.batch_size), generator)
+            for batches, n_steps, some_rates in calls:
                 jax.block_until_ready(state)  # or JAX would queue up the whole table
                 progress.step()
                 state = _take_steps(learner, state, batches, n_steps, some_rates, np.float32(plan.weight_decay))
@@ -161,35 +154,6 @@ def _rates(plan: Plan, first_step: int, n_steps: int) -> Array:
     total = plan.n_epochs * n_steps
     warmth = np.minimum(1, (steps + 1) / min(_WARM_UP_STEPS, total / 10))
     return plan.learning_rate * warmth * (1 + np.cos(np.pi * steps / total)) / 2
-
-
-def _epoch(
-    windows: Iterator[Examples], rates: Array, shape: tuple[int, int], generator: np.random.Generator
-) -> Iterator[tuple[Batch, np.int32, Array]]:
-    """As arguments of `_take_steps`. Each has room for `shape`: so many steps of so many rows."""
-    n_rows_done, batch_size = 0, shape[1]
-    for window in windows:
-        steps = n_rows_done // batch_size + np.arange(math.ceil(len(window.places) / batch_size))
-        yield from _calls(window, rates.take(steps, mode="clip"), shape, generator)
-        n_rows_done += len(window.places)
-
-
-def _calls(
-    examples: Examples, rates: Array, shape: tuple[int, int], generator: np.random.Generator
-) -> Iterator[tuple[Batch, np.int32, Array]]:
-    (room, batch_size), order = shape, examples.places
-    seeds = new_seeds(generator, len(rates) + room)
-    rates = np.concatenate([rates, np.zeros(room)], dtype=np.float32)
-    for first in range(0, len(order), room * batch_size):
-        chosen, steps = order[first : first + room * batch_size], slice(first // batch_size, None)
-        n_steps = math.ceil(len(chosen) / batch_size)
-        filled = np.resize(chosen, n_steps * batch_size)  # real rows as padding keep every value finite
-        rows = new_chunk(room * batch_size, examples.rows.shape[1])
-        examples.rows.take(filled, axis=0, out=rows[: len(filled)], mode="clip")  # "raise" would copy twice
-        labels, shares = np.zeros(len(rows), np.int32), np.zeros(len(rows), np.float32)
-        labels[: len(filled)], shares[: len(chosen)] = examples.labels[filled], 1 / batch_size
-        parts = rows.reshape(*shape, -1), labels.reshape(shape), shares.reshape(shape), seeds[steps][:room]
-        yield Batch(*parts), np.int32(n_steps), rates[steps][:room]  # type: ignore[arg-type]
 
 
 def _report(stage: str, measure: str, curves: list[list[float]], plan: Plan) -> None:
