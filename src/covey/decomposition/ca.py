@@ -38,6 +38,7 @@ class CA(Correspondence):
     Attributes
     ----------
     eigenvalues_, explained_variance_ratio_ : each dimension's inertia, and its share of `total_inertia_`
+    n_components_, known_variance_ratio_, n_features_in_, feature_names_in_ : as in `PCA`
     chi_square_, degrees_of_freedom_, p_value_ : Pearson's test of independence; χ² is the total count × the inertia
     row_names_, row_masses_, row_coordinates_, row_contributions_, row_cos2_ : contributions are in percent
     category_names_, category_masses_, category_coordinates_, category_contributions_, category_cos2_ : the same for
@@ -47,7 +48,7 @@ class CA(Correspondence):
     """
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """A weight counts its row that many times."""
+        """Map the counts `X`. `sample_weight` counts each row that many times, and `y` is ignored."""
         counts = Counts.of(X)
         counts.refuse_counts_as_names()
         is_total_row, is_total_column = counts.margins()
@@ -86,7 +87,10 @@ class CA(Correspondence):
         return self
 
     def supplementary(self, X: Any, columns: Any, sample_weight: Any = None) -> Summary:
-        """Place further `columns` of counts for the rows `X`, as the table "categories"."""
+        """Place further `columns` of counts for the rows `X`, as the table "categories".
+
+        `sample_weight` counts each row that many times.
+        """
         require_same_index(X, columns)
         scores, counts = self._scores(self._new_rows(X)), Counts.of(as_table(columns))
         require_same_rows(counts.cells.shape[0], len(scores))

@@ -23,7 +23,8 @@ class FAMD(MixedAnalysis):
     """Factor analysis of mixed data: PCA of the scaled numbers and MCA of the categories, in one.
 
     Integers are numbers unless they are typed as categories. A missing number is the mean of its column, and a
-    missing category is a level of its own.
+    missing category is a level of its own. It has the attributes of `MCA` too, but a category lies at the mean of its
+    rows, and `column_eta2_` is r² for numbers.
 
     Parameters
     ----------
@@ -35,8 +36,6 @@ class FAMD(MixedAnalysis):
     Attributes
     ----------
     numeric_names_, numeric_correlations_, numeric_contributions_, numeric_cos2_ : for the numeric columns
-
-    The others are those of `MCA`, but a category lies at the mean of its rows, and `column_eta2_` is r² for numbers.
     """
 
     @property

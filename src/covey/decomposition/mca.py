@@ -37,6 +37,7 @@ class MCA(MixedAnalysis):
     column_eta2_, column_contributions_ : for each column of X, the share of each dimension's variance that lies
         between its levels, and their contributions together
     constant_columns_ : names of the columns with one level, which are set aside
+    n_components_, known_variance_ratio_, n_samples_, n_features_in_, feature_names_in_ : as in `PCA`
     """
 
     def summary(self) -> Summary:

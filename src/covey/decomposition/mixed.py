@@ -34,11 +34,12 @@ _NOTHING_VARIES = "Every column is the same in every row, so there is nothing to
 
 class MixedAnalysis(Correspondence):
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """A weight counts its row that many times."""
+        """Find the dimensions of `X`. `sample_weight` counts each row that many times, and `y` is ignored."""
         self._fit(X, sample_weight)
         return self
 
     def fit_transform(self, X: Any, y: Any = None, sample_weight: Any = None) -> Any:  # type: ignore[override]
+        """`fit` with `X`, `y` and `sample_weight`, and return the coordinates of the same rows."""
         cells, table = self._fit(X, sample_weight)
         if isinstance(cells, Stream):
             return self.transform(cells)

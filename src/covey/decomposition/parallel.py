@@ -11,7 +11,7 @@ from covey.compute.rows import Array
 from covey.decomposition.solvers import Decomposition
 from covey.errors import TooLargeError
 
-MOST_COMPONENTS = 5000
+_MOST_COMPONENTS = 5000
 _WORK = 2e9  # multiply-adds for the usual number of draws; large tables vary little by chance, and need few
 _FEWEST_DRAWS, _MOST_DRAWS = 20, 1000
 _CELLS_AT_ONCE = 2**16
@@ -19,24 +19,29 @@ _CELLS_AT_ONCE = 2**16
 
 @dataclass(frozen=True, eq=False)
 class ParallelAnalysis:
-    """`n_components` counts the leading components whose variance is above its threshold.
+    """The result of `PCA.parallel_analysis`.
 
-    `is_lower_bound` says that every component that the fit computed is above, so that there may be more.
+    Attributes
+    ----------
+    n_components : how many leading components have a variance above their threshold
+    is_lower_bound : whether every component that the fit computed is above, so that there may be more
+    thresholds, threshold_shares : the `quantile` of each variance over the `n_draws`, and its share of the total
     """
 
     n_components: int
     is_lower_bound: bool
-    thresholds: Annotated[Array, "components"]  # the quantile of each component's variance over the draws
-    threshold_shares: Annotated[Array, "components"]  # the same, as shares of the total variance
+    thresholds: Annotated[Array, "components"]
+    threshold_shares: Annotated[Array, "components"]
     quantile: float
     n_draws: int
 
-    def raised(self, before: Decomposition, after: Decomposition) -> "ParallelAnalysis":
-        """With each threshold changed by the same factor as its component's variance, where both are known."""
-        old, new, thresholds = before.known_variances, after.known_variances, self.thresholds.copy()
-        count = min(np.count_nonzero(old), np.count_nonzero(new))
-        thresholds[:count] *= new[:count] / old[:count]
-        return replace(self, thresholds=thresholds, threshold_shares=thresholds / (after.columns.spreads.sum() or 1))
+
+def raised(analysis: ParallelAnalysis, before: Decomposition, after: Decomposition) -> ParallelAnalysis:
+    """With each threshold changed by the same factor as its component's variance, where both are known."""
+    old, new, thresholds = before.known_variances, after.known_variances, analysis.thresholds.copy()
+    count = min(np.count_nonzero(old), np.count_nonzero(new))
+    thresholds[:count] *= new[:count] / old[:count]
+    return replace(analysis, thresholds=thresholds, threshold_shares=thresholds / (after.columns.spreads.sum() or 1))
 
 
 def draw_cost(degrees: float, n_columns: int) -> float:
@@ -56,8 +61,8 @@ def compare_with_chance(
     variances, spreads, degrees = result.known_variances, result.columns.spreads, result.columns.n_rows - 1
     varying, degrees = spreads[spreads > 0], max(1, round(min(degrees, 1e15)))
     size = min(degrees, len(varying))
-    if size > MOST_COMPONENTS:
-        raise TooLargeError(f"Parallel analysis is for tables of up to {MOST_COMPONENTS:,} rows or columns.")
+    if size > _MOST_COMPONENTS:
+        raise TooLargeError(f"Parallel analysis is for tables of up to {_MOST_COMPONENTS:,} rows or columns.")
     require_room(3 * n_threads * size * len(varying), "Parallel analysis")
     n_draws = n_draws or int(np.clip(_WORK / (1 + draw_cost(degrees, len(varying))), _FEWEST_DRAWS, _MOST_DRAWS))
     step = max(1, _CELLS_AT_ONCE // (1 + size * len(varying)))

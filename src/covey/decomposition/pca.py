@@ -42,6 +42,8 @@ def _takes_batches(pca: "PCA") -> bool:
 class PCA(PcaResults):
     """Exact principal component analysis. The largest loading of each component is positive.
 
+    X is an array, a frame, a SciPy sparse matrix, a scan or a Dask collection.
+
     Parameters
     ----------
     n_components : int, float, "parallel" or None
@@ -54,18 +56,19 @@ class PCA(PcaResults):
         Give the scores of each component variance 1.
     missing : "error" or "impute"
         Refuse a missing value by naming its cell, or fill it by regularised iterative PCA, in new rows too.
-    random_state : int or None
+    random_state : int, numpy.random.Generator or None
         The seed of parallel analysis. The solvers do not use it.
     n_jobs : int or None
         Threads. None takes the CPUs that the process may use, at most OMP_NUM_THREADS.
 
     Attributes
     ----------
-    components_, explained_variance_, explained_variance_ratio_, singular_values_, noise_variance_, mean_,
-    n_components_, n_samples_, n_features_in_, feature_names_in_ : as in scikit-learn, in float64
+    components_, explained_variance_, explained_variance_ratio_, singular_values_ : as in scikit-learn, in float64
+    mean_, noise_variance_, n_components_, n_samples_, n_features_in_, feature_names_in_ : as in scikit-learn
+    known_variance_ratio_ : the shares of the kept components, and of the next ones as far as the fit computed them
     scale_ : what each column is divided by: its standard deviation with `scale`, otherwise 1
     constant_columns_ : names of the columns that never vary; they are not scaled, and add no variance
-    collinear_columns_ : lists of the names of columns that are exact combinations of one another
+    collinear_columns_ : lists of columns that are combinations of one another; sought if the fit formed their products
     column_correlations_, column_cos2_, column_contributions_ : columns × components; contributions in percent
     reconstruction_error_ : the sum of the squared distances of the rows from their reconstructions, after scaling
     compression_ratio_ : the numbers in the table, over those in the scores, axes, means and scales
@@ -103,9 +106,10 @@ class PCA(PcaResults):
         n_samples: int | None = None,
         **options: Any,
     ) -> Self:
-        """A fitted PCA from a covariance or correlation matrix, with the other `options` of `PCA`.
+        """A fitted PCA from a covariance or correlation `matrix`, or one triangle of it with NaN in the other.
 
-        Scores need the columns' `mean`, which is 0 for centred rows. Parallel analysis needs `n_samples`.
+        `n_components` and the other `options` are those of `PCA`. Scores need the columns' `mean`, which is 0 for
+        centred rows. Parallel analysis and `singular_values_` need `n_samples`, the number of rows behind the matrix.
         """
         self, table = cls(n_components, **options), dense_table(matrix, None, None)
         if self.missing == "impute":
@@ -125,7 +129,7 @@ class PCA(PcaResults):
         return self
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Find the components of `X`. A weight counts its row that many times."""
+        """Find the components of `X`. `sample_weight` counts each row that many times, and `y` is ignored."""
         table, imputer, evidence, n_imputed = self._table(X, sample_weight), None, None, 0
         require_two_rows("PCA", table.n_counted)
         if self.missing == "impute" and isinstance(table, StreamedTable):
@@ -145,7 +149,11 @@ class PCA(PcaResults):
 
     @available_if(_takes_batches)
     def partial_fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Add rows to those seen so far. The fitted attributes appear once the rows outnumber the components."""
+        """Add the rows of `X` to those seen so far, with the result of one `fit` on them all.
+
+        The fitted attributes appear once the rows outnumber the components. `sample_weight` counts each row that
+        many times, and `y` is ignored. It is absent with `missing="impute"`.
+        """
         if has_no_rows(X):
             return self
         table, is_first = self._table(X, sample_weight), not hasattr(self, "_seen")
@@ -191,7 +199,7 @@ class PCA(PcaResults):
 
     @row_by_row
     def impute(self, X: Any) -> Any:
-        """A copy of `X` with its missing cells filled, from a fit with `missing="impute"`."""
+        """`X` as a new array with its missing cells filled, from a fit with `missing="impute"`."""
         check_is_fitted(self)
         if self._imputer is None:
             raise InputError("impute needs a PCA that was fitted with missing='impute'.")

@@ -12,7 +12,7 @@ from covey.compute.pool import thread_count
 from covey.compute.rows import Array
 from covey.decomposition import notes, pca_notes
 from covey.decomposition.correlations import are_unrelated, collinear_groups
-from covey.decomposition.parallel import ParallelAnalysis, compare_with_chance, is_quick
+from covey.decomposition.parallel import ParallelAnalysis, compare_with_chance, is_quick, raised
 from covey.decomposition.projection import Projection
 from covey.decomposition.rotation import Varimax, varimax_rotation
 from covey.decomposition.solvers import Decomposition
@@ -34,7 +34,10 @@ class PcaResults(Projection):
     _prefix = "PC"
 
     def parallel_analysis(self, *, quantile: float = 0.95, n_draws: int | None = None) -> ParallelAnalysis:
-        """Compare each variance with its `quantile` over tables of the same size whose columns are unrelated."""
+        """Compare each variance with its `quantile` over `n_draws` tables of the same size with unrelated columns.
+
+        By default there are 20 to 1,000 draws, fewer for a large table.
+        """
         check_is_fitted(self)
         if self.n_samples_ is None:
             raise InputError(f"Parallel analysis {NO_SAMPLE_SIZE}")
@@ -42,10 +45,10 @@ class PcaResults(Projection):
             raise InputError(f"quantile must lie between 0 and 1, not {quantile!r}.")
         n_draws = n_draws if n_draws is None else require_count("n_draws", n_draws)
         analysis = self._against_chance(self._evidence, quantile, n_draws)
-        return analysis.raised(self._evidence, self._result) if self.n_imputed_ else analysis
+        return raised(analysis, self._evidence, self._result) if self.n_imputed_ else analysis
 
     def quick_parallel_analysis(self) -> ParallelAnalysis | None:
-        """The same, or None if it would take more than about a second, or the number of rows is unknown."""
+        """`parallel_analysis()`, or None if that would take over about a second, or the number of rows is unknown."""
         check_is_fitted(self)
         is_possible = self.n_samples_ is not None and is_quick(self._columns.n_rows - 1, self.n_features_in_)
         return self.parallel_analysis() if is_possible else None

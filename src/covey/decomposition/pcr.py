@@ -50,7 +50,7 @@ class PCR(RegressorMixin, Estimator):
     cv_rmse_ : the held-out root mean squared error with 0, 1, … components; only with "cv"
     r2_, explained_variance_ratio_ : for each component that was computed, the share of the variance of the target
         that the components up to it explain in the fit, and its own share of that of the predictors
-    components_, mean_, scale_, constant_columns_, collinear_columns_ : as in `PCA`
+    components_, mean_, scale_, constant_columns_, collinear_columns_, n_features_in_, feature_names_in_ : as in `PCA`
     """
 
     components_: Array
@@ -65,8 +65,9 @@ class PCR(RegressorMixin, Estimator):
         self.n_jobs = n_jobs
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
-        """A weight counts its row that many times, in the held-out error too. `groups` goes to the splitter.
+        """Regress `y`, one column of numbers, on the components of `X`.
 
+        `sample_weight` counts each row that many times, in the held-out error too. `groups` goes to the splitter.
         With a scan or a Dask frame, `y` and `sample_weight` may name columns of `X`.
         """
         rows = observations_of(X, y, sample_weight, self.n_jobs)
@@ -100,12 +101,13 @@ class PCR(RegressorMixin, Estimator):
 
     @row_by_row
     def predict(self, X: Any) -> Any:
+        """The predicted target of each row of `X`."""
         check_is_fitted(self)
         # About the mean, because far from zero the intercept cancels most of the sum.
         return self._centred_times(X, self.coef_[:, None])[:, 0] + self._level
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """R² on these rows."""
+        """R² of the predictions for `X` against `y`. `sample_weight` counts each row that many times."""
         if not is_streamed(X):
             return super().score(X, y, sample_weight)
         check_is_fitted(self)
@@ -115,7 +117,7 @@ class PCR(RegressorMixin, Estimator):
 
     @row_by_row
     def scores(self, X: Any) -> Any:
-        """The rows' scores on the components that are used."""
+        """The scores of the rows of `X` on the components that are used."""
         check_is_fitted(self)
         axes = (self.components_ / self.scale_).T
         return self._centred_times(X, axes) if self.n_components_ else np.empty((len(self.predict(X)), 0))

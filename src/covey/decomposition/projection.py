@@ -36,30 +36,34 @@ class Projection(Transformer, ABC):
 
     @row_by_row
     def row_cos2(self, X: Any) -> Any:
-        """The share of each row's squared distance from the centre that lies along each component."""
+        """For each row of `X`, the share of its squared distance from the centre that lies along each component."""
         table = self._new_rows(X)
         return self._cos2(self._scores(table), self._residuals(table))
 
     @row_by_row
     def row_contributions(self, X: Any, sample_weight: Any = None) -> Any:
-        """Each row's part of each component's variance, in percent. Over the fitted rows they add up to 100."""
+        """For each row of `X`, its part of each component's variance, in percent.
+
+        With the rows and the `sample_weight` of the fit, they add up to 100.
+        """
         scores = self._scores(self._new_rows(X))
         return self._shares_of(scores, self._row_weights(X, sample_weight, len(scores)))
 
     @row_by_row
     def score_distances(self, X: Any) -> Any:
-        """Each row's distance from the centre within the components, in their standard deviations."""
+        """For each row of `X`, its distance from the centre within the components, in their standard deviations."""
         return np.sqrt(ratio(np.square(self._scores(self._new_rows(X))), self._variances).sum(axis=1))
 
     @row_by_row
     def residual_distances(self, X: Any) -> Any:
-        """Each row's distance from its reconstruction, after any scaling."""
+        """For each row of `X`, its distance from its reconstruction, after any scaling."""
         return np.sqrt(self._residuals(self._new_rows(X)))
 
     def supplementary(self, X: Any, columns: Any, sample_weight: Any = None) -> Summary:
         """Place further `columns` of the rows `X`, which took no part in the fit.
 
-        Numbers get their "correlations" with the components, and "categories" the centre of their rows.
+        The table "correlations" has those of numbers with the components, and "categories" the place of each level.
+        `sample_weight` counts each row that many times.
         """
         require_same_index(X, columns)
         scores = self._scores(self._new_rows(X))

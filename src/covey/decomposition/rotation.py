@@ -28,20 +28,30 @@ _MOST_WORK = 10**8  # pairs of loadings in one compiled call; more would keep Ct
 
 @dataclass(frozen=True, eq=False)
 class Varimax:
-    """Rotated components, from the largest variance down. The largest loading of each is positive."""
+    """The result of `PCA.varimax`: components from the largest variance down, each with its largest loading positive.
 
-    loadings: Array  # columns × components: the axes times their standard deviations, times `rotation`
+    Attributes
+    ----------
+    loadings : columns × components; the axes times their standard deviations, times `rotation`
+    rotation : an orthogonal matrix
+    variances, shares : each component's sum of squared loadings, and its share of the total variance
+    columns : the names of the columns
+    pca : the PCA as it was when it was rotated
+    """
+
+    loadings: Array
     rotation: Array
-    variances: Array  # the sums of the squared loadings
-    shares: Array  # of the total variance
+    variances: Array
+    shares: Array
     columns: Sequence[str]
-    pca: "PcaResults" = field(repr=False)  # as it was when it was rotated
+    pca: "PcaResults" = field(repr=False)
 
     def transform(self, X: Any) -> Array:
-        """Scores on the rotated components. They are uncorrelated, with variance 1."""
+        """The scores of `X` on the rotated components. Over the fitted rows they are uncorrelated, with variance 1."""
         return self.pca._unit_scores(len(self.rotation), X) @ self.rotation
 
     def summary(self) -> Summary:
+        """The tables "variance" and "loadings"."""
         names = component_names(len(self.variances), "RC")
         tables = {
             "variance": variance_table("Variance after varimax", names, self.variances, self.shares),

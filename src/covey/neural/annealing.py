@@ -22,6 +22,8 @@ _MOST_ERROR = 0.5  # the standard error cannot pass 1, where one chain has all t
 
 
 class Estimate(NamedTuple):
+    """The result of `RBM.log_partition`: the `value` of log Z, and its `standard_error`."""
+
     value: float
     standard_error: float
 

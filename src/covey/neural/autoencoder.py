@@ -22,7 +22,7 @@ class Autoencoder(IncrementalModel):
 
     Parameters
     ----------
-    hidden_sizes : sequence of int
+    hidden_sizes : int or sequence of int
         The layers from the input to the code, which is the last. The decoder mirrors them.
     activation : "silu", "relu", "tanh", "sigmoid" or "linear"
         With "linear" the code spans the subspace of PCA.
@@ -36,10 +36,11 @@ class Autoencoder(IncrementalModel):
         Standardise the columns for Gaussian units. "auto" does, unless the cells are like pixels.
     n_epochs, batch_size, learning_rate, weight_decay : number or "auto"
         "auto" goes by the size of the table and of the layers.
-    early_stopping : bool
+    early_stopping, validation_fraction, n_iter_no_change : bool, float and int
         Hold out `validation_fraction` of the rows, stop when their loss has not fallen for `n_iter_no_change`
         epochs, and keep the best epoch.
     random_state : int, numpy.random.Generator or None
+        The seed of the first weights and of the shuffling.
     verbose : bool
         Print the loss after each epoch to standard error.
 
@@ -49,6 +50,7 @@ class Autoencoder(IncrementalModel):
     components_ : the weights of the first layer, one row for each of its units
     visible_ : the kind of visible unit
     mean_, scale_ : the network sees (X − mean_) / scale_
+    constant_columns_ : names of the columns that never varied in training
     loss_curve_, validation_loss_curve_ : loss per row after each epoch; the second is None without early stopping
     history_ : those curves, in a list with one entry for each stage of training
     n_iter_ : epochs run
@@ -92,7 +94,7 @@ class Autoencoder(IncrementalModel):
         self.verbose = verbose
 
     def score(self, X: Any, y: Any = None) -> float:
-        """Minus the mean reconstruction error."""
+        """Minus the mean reconstruction error of the rows of `X`. `y` is ignored."""
         return -mean_of(self.reconstruction_error(X))
 
     @property

@@ -46,7 +46,7 @@ class NeuralModel(Transformer, ABC):
 
     @row_by_row
     def transform(self, X: Any) -> Any:
-        """The code of each row."""
+        """The code of each row of `X`. For an RBM or a net, that is the probabilities of the top hidden units."""
         return self._for_rows(encode, self._fitted_network(), X)
 
     @row_by_row
@@ -64,7 +64,7 @@ class NeuralModel(Transformer, ABC):
 
     @row_by_row
     def reconstruction_error(self, X: Any) -> Any:
-        """Each row's squared distance from its reconstruction, in the units of the columns as they were scaled."""
+        """For each row of `X`, its squared distance from its reconstruction, in the columns as they were scaled."""
         errors = self._for_rows(squared_error, self._fitted_network(), X)
         errors *= self._units.error_unit
         return errors

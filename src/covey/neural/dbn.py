@@ -33,7 +33,7 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
 
     Parameters
     ----------
-    hidden_sizes : sequence of int
+    hidden_sizes : int or sequence of int
         From the bottom up; the last is the code.
     n_epochs : int or "auto"
         Of fine-tuning.
@@ -46,8 +46,8 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
     unlabelled : "auto", None or a label
         What stands for no label, besides None, NaN and empty text. "auto" takes -1, unless the labels are -1 and one
         other, or others are negative too. It refuses to guess for -1, 0 and 1.
-    visible, scale, batch_size, learning_rate, weight_decay, early_stopping, validation_fraction, n_iter_no_change,
-    random_state, verbose : as for `Autoencoder`
+    visible, scale, batch_size, learning_rate, weight_decay : as for `Autoencoder`
+    early_stopping, validation_fraction, n_iter_no_change, random_state, verbose : as for `Autoencoder`
 
     Attributes
     ----------
@@ -56,7 +56,7 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
     components_ : the weights of the bottom RBM, one row for each hidden unit
     history_ : the losses of each stage of training
     loss_curve_, validation_loss_curve_, n_iter_ : of fine-tuning; without labels, of the top RBM
-    visible_, mean_, scale_ : as for `Autoencoder`
+    visible_, mean_, scale_, constant_columns_ : as for `Autoencoder`
     """
 
     classes_: Array
@@ -102,7 +102,7 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
         self.verbose = verbose
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Pretrain on all rows. With `y`, go on to learn from those that have a label.
+        """Pretrain on all the rows of `X`. With labels `y`, go on to learn from the rows that have one.
 
         With a scan or a Dask frame, `y` may name a column of `X`.
         """
@@ -144,19 +144,22 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
 
     @row_by_row
     def predict_proba(self, X: Any) -> Any:
-        """For each row, the probability of each of `classes_`."""
+        """For each row of `X`, the probability of each of `classes_`."""
         probabilities = self._for_rows(class_probabilities, self._with_labels().classifier, X)
         probabilities /= probabilities.sum(axis=1, keepdims=True)
         return probabilities
 
     @row_by_row
     def predict(self, X: Any) -> Any:
-        """The likeliest class of each row."""
+        """The likeliest class of each row of `X`."""
         likeliest = self.predict_proba(X).argmax(axis=1)
         return self.classes_[likeliest]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of right predictions among the rows that have a label."""
+        """The share of right predictions among the rows of `X` that have a label in `y`.
+
+        `sample_weight` counts each row that many times.
+        """
         X, y = apart(X, y)
         predicted = np.asarray(self.predict(X))
         labels, is_given = known_labels(y, len(predicted), self._no_label)
@@ -171,9 +174,9 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
         return float(np.average(are_right, weights=None if weights is None else weights[is_given]))
 
     def generate(self, label: Any = None, n_samples: int = 1, *, n_steps: int = 100, random_state: Any = None) -> Array:
-        """Imagined rows of that class, each from a chain of `n_steps` Gibbs steps in the top RBM.
+        """`n_samples` imagined rows of the class `label`, each from a chain of `n_steps` Gibbs steps in the top RBM.
 
-        A net that was fitted without labels takes no label.
+        A net that was fitted without labels takes no label. `random_state` is the model's own unless it is given.
         """
         *below, top = self._fitted_network().machines
         held = None

@@ -24,7 +24,7 @@ class IncrementalModel(NeuralModel):
     _progress: tuple[State, np.random.Generator] | None = None  # for the next `partial_fit`
 
     def fit(self, X: Any, y: Any = None) -> Self:
-        """Train a new model on the rows of `X`."""
+        """Train a new model on the rows of `X`. `y` is ignored."""
         blocks, generator = self._training_blocks(X), as_generator(self.random_state)
         sizes = [blocks.n_columns, *self._hidden_sizes()]
         plan, units = self._plan(blocks.n_rows, sizes, self.n_epochs), self._choose_units(blocks)
@@ -37,7 +37,10 @@ class IncrementalModel(NeuralModel):
         return self
 
     def partial_fit(self, X: Any, y: Any = None) -> Self:
-        """Train for one epoch on these rows, at a steady learning rate. The first call settles the units."""
+        """Train for one epoch on the rows of `X`, at a steady learning rate and without early stopping.
+
+        The first call settles the units and the scaling. `y` is ignored.
+        """
         if has_no_rows(X):
             return self
         is_first = not hasattr(self, "history_")

@@ -36,14 +36,17 @@ class RBM(IncrementalModel):
         The k of contrastive divergence.
     persistent : bool
         Let the chains run on from step to step, instead of starting them at each batch.
-    scale, n_epochs, batch_size, learning_rate, weight_decay, early_stopping, validation_fraction, n_iter_no_change,
+    scale, n_epochs, batch_size, learning_rate, weight_decay : as for `Autoencoder`
+    early_stopping, validation_fraction, n_iter_no_change : as for `Autoencoder`
+        But it stops early only if the training loss has also fallen by a fifth since the best epoch.
     random_state, verbose : as for `Autoencoder`
 
     Attributes
     ----------
     components_, intercept_hidden_, intercept_visible_ : as in scikit-learn
     variance_ : of each Gaussian unit given the hidden ones; None for Bernoulli units
-    visible_, mean_, scale_, loss_curve_, validation_loss_curve_, history_, n_iter_ : as for `Autoencoder`.
+    visible_, mean_, scale_, constant_columns_ : as for `Autoencoder`
+    loss_curve_, validation_loss_curve_, history_, n_iter_ : as for `Autoencoder`
         The loss is the reconstruction error, since the likelihood takes too long to follow.
     """
 
@@ -86,18 +89,22 @@ class RBM(IncrementalModel):
 
     @row_by_row
     def free_energy(self, X: Any) -> Any:
-        """Of each row: minus its log-probability, but for a constant. Higher is more unusual."""
+        """For each row of `X`, minus its log-probability, but for the constant log Z. Higher is more unusual."""
         return self._for_rows(_free_energy, self._fitted_network(), X)
 
     def log_partition(self, *, n_chains: int = 100, n_steps: int = 10_000) -> annealing.Estimate:
-        """That constant, log Z, with its standard error, by annealed importance sampling."""
+        """log Z as (`value`, `standard_error`), by annealed importance sampling with `n_chains` chains of `n_steps`.
+
+        Too few steps give too low a value, and so too high a likelihood.
+        """
         n_chains, n_steps = require_count("n_chains", n_chains), require_count("n_steps", n_steps)
         return annealing.log_partition(self._fitted_network(), n_chains, n_steps, as_generator(self.random_state))
 
     def score_samples(self, X: Any, log_partition: annealing.Estimate | float | None = None) -> Any:
-        """The log-likelihood of each row in nats; for Gaussian units, a density in the columns' own units.
+        """The log-likelihood of each row of `X` in nats; for Gaussian units, a density in the columns' own units.
 
-        Without the result of `log_partition`, it is estimated anew.
+        `log_partition` is log Z, or the result of that method. Without it, the first call after a fit estimates
+        log Z, and later calls use the same value. Bernoulli units need rows that are fully on or off.
         """
         if not isinstance(streamed(X), Stream):
             self._require_states(X)  # before the long estimate
@@ -108,18 +115,22 @@ class RBM(IncrementalModel):
         return self._log_likelihood(X, require_number("log_partition", value, "that is finite", math.isfinite))
 
     def score(self, X: Any, y: Any = None) -> float:
-        """The mean log-likelihood."""
+        """The mean log-likelihood of the rows of `X`. `y` is ignored."""
         return mean_of(self.score_samples(X))
 
     def gibbs(self, X: Any, n_steps: int = 1) -> Array:
-        """The rows after so many steps of Gibbs sampling. Each call draws afresh, so that calls can be chained."""
+        """The rows of `X` after `n_steps` Gibbs steps. Each call draws afresh, so that calls can be chained."""
         machine, blocks = self._fitted_network(), self._new_blocks(X)
         self._draws = self._draws or as_generator(self.random_state)
         rows = gibbs_steps(machine, self._units.activities(blocks), require_count("n_steps", n_steps), self._draws)
         return self._units.cells(rows.astype(blocks.dtype))
 
     def generate(self, n_samples: int = 1, *, n_steps: int = 1000, random_state: Any = None) -> Array:
-        """Imagined rows, each the end of a chain of its own. Bernoulli units give their probabilities."""
+        """`n_samples` imagined rows, each the end of its own chain of `n_steps` Gibbs steps.
+
+        Bernoulli units give their probabilities, and Gaussian ones draws within each column's range in training.
+        `random_state` is the model's own unless it is given.
+        """
         generator = as_generator(self.random_state if random_state is None else random_state)
         return imagine((), self._fitted_network(), None, self._units, n_samples, n_steps, generator)
 
