@@ -239,7 +239,7 @@ def diagonal_counts(n_rows, n_columns):
         (lambda: PCA().partial_fit(diagonal_counts(65_538, 65_537)), r"65,537 × 65,537 .* 206\.2 GB"),
         (lambda: PCA.from_covariance(ones(65_537, 65_537)), r"65,537 × 65,537 .* 206\.2 GB"),
         (lambda: PCA(n_jobs=16).fit(ones(10**6, 500)), r"500 × 500 .* 96 MB.* fewer threads"),
-        (lambda: PCA(n_jobs=16).fit(ones(500, 10**4)), r"500 × 500 .* 96 MB.* fewer threads"),
+        (lambda: PCA(n_jobs=16).fit(ones(500, 9000)), r"500 × 500 .* 96 MB.* fewer threads"),
         (lambda: PCA(5000).fit(diagonal_counts(65_538, 65_537)), "axes would take .* few components"),
         (lambda: PCR().fit(ones(1201, 1200), np.arange(1201)), "1,200 × 1,200 .* 69 MB.* few components"),
         (lambda: CA().fit(diagonal_counts(20_000, 500)), "coordinates would take 319 MB"),

@@ -12,10 +12,10 @@ from sklearn.model_selection import train_test_split
 from sklearn.svm import SVC
 
 from covey import DeepBeliefNet, InputError
-from covey.neural.labels import encode_labels
-from covey.neural.classifier import Classification
-from covey.neural.layers import Layer
 from covey.neural.batches import Batch
+from covey.neural.classifier import Classification
+from covey.neural.labels import encode_labels
+from covey.neural.layers import Layer
 
 X, NEW_ROWS, Y, NEW_Y = train_test_split(*load_digits(return_X_y=True), random_state=0)
 

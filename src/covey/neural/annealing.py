@@ -30,7 +30,7 @@ class Estimate(NamedTuple):
 
 def log_partition(machine: Machine, n_chains: int, n_steps: int, generator: np.random.Generator) -> Estimate:
     """Chains start in a machine without weights, whose sum is known, and follow it as it turns into `machine`."""
-    require_room(2 * machine.weights.size + 2 * n_chains * sum(machine.sizes), f"Annealing {counted(n_chains, 'chain')}")
+    require_room(2 * (machine.weights.size + n_chains * sum(machine.sizes)), f"Annealing {counted(n_chains, 'chain')}")
     start = unconnected(machine.centre, len(machine.weights), is_gaussian=machine.log_variance is not None)
     ends, seed = on_device((start, machine)), noise.new_seeds(generator)
     visible = _first_draw(ends[0], machine.new_chains(n_chains), noise.new_seeds(generator))

@@ -47,5 +47,3 @@ def _calls(
         labels[: len(filled)], shares[: len(chosen)] = examples.labels[filled], 1 / batch_size
         parts = rows.reshape(*shape, -1), labels.reshape(shape), shares.reshape(shape), seeds[steps][:room]
         yield Batch(*parts), np.int32(n_steps), rates[steps][:room]  # type: ignore[arg-type]
-
-

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.neural.boltzmann import ContrastiveDivergence, Machine, Stack, untrained
+from covey.neural.classifier import Classification
 from covey.neural.codes import encode
 from covey.neural.device import by_chunks
 from covey.neural.examples import AnyExamples
 from covey.neural.history import History
 from covey.neural.imagining import Chains, LabelledDivergence, with_label_units
-from covey.neural.classifier import Classification
 from covey.neural.layers import Layer
 from covey.neural.training import Plan, State, train
 from covey.neural.units import Units

@@ -19,8 +19,8 @@ from jax.nn import sigmoid, softplus
 
 from covey.compute.rows import Array
 from covey.neural import noise
-from covey.neural.layers import Layer, log_odds
 from covey.neural.batches import Batch
+from covey.neural.layers import Layer, log_odds
 
 _LEAST_VARIANCE = 0.01  # a column of a few distinct values would drive its own to 0
 _MIXED_ROWS = 128

@@ -11,8 +11,8 @@ from jax import Array as Tensor
 from jax import lax
 
 from covey.compute.rows import Array
-from covey.neural.layers import Layer, log_odds, random_layer
 from covey.neural.batches import Batch
+from covey.neural.layers import Layer, log_odds, random_layer
 
 ACTIVATIONS = {
     "silu": jax.nn.silu,

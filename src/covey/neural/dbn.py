@@ -130,7 +130,8 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
         if y is not None:
             layers, tuned = fine_tune(stack, rows.labelled(codes), len(classes), dropout, radius, tuning, generator)
             if (is_absent := codes < 0).any():
-                codes = np.where(is_absent, rows.map(partial(by_chunks, likeliest_classes, layers, dtype=np.int32)), codes)
+                predicted = rows.map(partial(by_chunks, likeliest_classes, layers, dtype=np.int32))
+                codes = np.where(is_absent, predicted, codes)
             top, taught = teach_labels(stack, rows.labelled(codes), len(classes), plan, generator)
             belief, histories = BeliefNet(layers, top), [*histories, tuned, taught]
 
@@ -215,5 +216,3 @@ class DeepBeliefNet(ClassifierMixin, NeuralModel):
         if self._belief is None:
             raise InputError("This net was fitted without labels, so it knows no classes.")
         return self._belief
-
-

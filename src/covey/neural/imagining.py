@@ -9,8 +9,8 @@ import numpy as np
 from jax import Array as Tensor
 
 from covey.neural import noise
-from covey.neural.boltzmann import Machine, Stack, contrast, run_chains
 from covey.neural.batches import Batch
+from covey.neural.boltzmann import Machine, Stack, contrast, run_chains
 
 _LOUDNESS = 4.0  # of a label's unit, which has hundreds of others to outvote; saved models rely on it
 _RESTARTS = 0.02  # the chance in each step that a chain starts afresh
