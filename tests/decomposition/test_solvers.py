@@ -18,7 +18,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import covey
 from covey import CA, FAMD, MCA, PCA, PCR, InputError
-from covey.decomposition import solvers
+from covey.decomposition import lapack, solvers
 
 FORMS = [np.asarray, np.asfortranarray, scipy.sparse.csr_array]
 
@@ -186,6 +186,18 @@ def test_cutting_long_calls_short_changes_no_bit(monkeypatch):
     monkeypatch.setattr("covey.decomposition.sparse._MOST_PAIRS", 7)
     monkeypatch.setattr("covey.decomposition.rotation._MOST_WORK", 1)
     assert_array_equal(PCA(6).fit(X).varimax().loadings, whole)
+
+
+@pytest.mark.parametrize("layout", [np.asarray, np.asfortranarray, lambda matrix: matrix[::-1, ::-1]])
+def test_lapack_takes_any_layout_and_leaves_its_input(layout):
+    rows = np.random.default_rng(0).normal(size=(30, 50))
+    products = layout(rows.T @ rows)
+    values, vectors = lapack.leading_eigenpairs(products, 4)
+    assert_allclose(values, np.linalg.svd(rows, compute_uv=False)[:4] ** 2)
+    assert_allclose(vectors.T @ products @ vectors, np.diag(values), atol=1e-11)
+    factor, order = lapack.pivoted_cholesky(products, 1e-9)
+    assert_allclose(factor.T @ factor, products[np.ix_(order, order)], atol=1e-11)
+    assert_allclose(lapack.triangular_inverse(factor[:, :30]) @ factor[:, : len(factor)], np.eye(30), atol=1e-11)
 
 
 def test_sparse_batches_add_up():

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-import scipy.linalg
 import scipy.special
 
 from covey.compute.rows import Array
 from covey.decomposition.eigen import EPSILON
+from covey.decomposition.lapack import pivoted_cholesky, triangular_inverse
 from covey.decomposition.moments import Moments
 
 
@@ -19,13 +19,13 @@ def collinear_groups(moments: Moments | None, names: Sequence[str]) -> list[list
     # In units of each column's rounding, what is left of a combination is below 1.
     noise = 4 * moments.columns.noise()[varying] / moments.scatter.diagonal()[varying]
     units = np.sqrt(np.maximum(noise, max(30 * moments.rounding, 100 * EPSILON * len(varying))))
-    factor, pivots, rank, _ = scipy.linalg.lapack.dpstrf(correlations / units / units[:, None], tol=1)
-    basis, others = np.split(varying[pivots - 1], [rank])
-    coefficients = np.abs(scipy.linalg.solve_triangular(factor[:rank, :rank], factor[:rank, rank:]))
+    factor, order = pivoted_cholesky(correlations / units / units[:, None], tolerance=1)
+    if (rank := len(factor)) == len(varying):
+        return []
+    basis, others = np.split(varying[order], [rank])
+    inverse = triangular_inverse(factor[:, :rank])
     # A column takes part if the fit would be worse than that without it.
-    inflation = (
-        np.square(scipy.linalg.lapack.dtrtri(np.triu(factor[:rank, :rank]))[0]).sum(axis=1) if len(others) else 1
-    )
+    coefficients, inflation = inverse @ factor[:, rank:], np.square(inverse).sum(axis=1)
     takes_part = inflation < coefficients.T**2
     groups = [np.sort(np.append(basis[part], other)) for part, other in zip(takes_part, others, strict=True)]
     return [[names[column] for column in group] for group in sorted(groups, key=tuple)]

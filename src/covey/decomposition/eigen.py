@@ -4,9 +4,9 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-import scipy.linalg
 
 from covey.compute.rows import Array
+from covey.decomposition.lapack import leading_eigenpairs
 
 EPSILON = float(np.finfo(np.float64).eps)
 _NEGLIGIBLE = 1e-24  # of the largest variance: what rounding leaves in an empty direction
@@ -28,9 +28,9 @@ def spectrum_of(products: Array, count: int, rounding: float) -> Spectrum:
     """Only `count` eigenpairs, where that saves time and they need no refining; otherwise all."""
     size = len(products)
     if size >= 20 * count > 0:
-        values, vectors = scipy.linalg.eigh(products, subset_by_index=(size - count, size - 1))
-        if len(values) == count == n_resolved(values[::-1], rounding):
-            return Spectrum(values[::-1], vectors[:, ::-1], _NEGLIGIBLE * values[-1])
+        values, vectors = leading_eigenpairs(products, count)
+        if len(values) == count == n_resolved(values, rounding):
+            return Spectrum(values, vectors, _NEGLIGIBLE * values[0])
     values, vectors = np.linalg.eigh(products)
     return Spectrum(np.maximum(values[::-1], 0), vectors[:, ::-1], _NEGLIGIBLE * values.max(initial=0))
 
