@@ -101,7 +101,9 @@ def _without_row_names(X: Any) -> tuple[Any, list[str] | None, str | None]:
     first = frame[:, 0]
     if X.shape[1] > 1 and first.dtype in (nw.String, nw.Categorical, nw.Enum):
         others = X.iloc[:, 1:] if is_pandas else frame.drop(first.name).to_native()
-        names = _with_gaps([str(cell) for cell in first.to_list()], first.is_null().to_numpy())
+        names = first.to_list()
+        if set(map(type, names)) != {str}:
+            names = _with_gaps(list(map(str, names)), first.is_null().to_numpy())
         return others, names, first.name if first.dtype == nw.String else None
     labels = labels_of(X.index.tolist(), is_named=any(X.index.names)) if is_pandas else None
     return X, _with_gaps(labels, X.index.isna()) if labels and X.index.nlevels == 1 else labels, None

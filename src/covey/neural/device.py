@@ -34,7 +34,7 @@ def compiled(function: Callable[..., Any], **options: Any) -> Any:
 
     @wraps(function)
     def traced(*arguments: Any) -> Any:
-        if jax.default_backend() == "cpu" or jax.config.jax_default_matmul_precision:
+        if jax.default_backend() == "cpu" or jax.default_matmul_precision.value:
             return function(*arguments)
         with jax.default_matmul_precision("highest"):
             return function(*arguments)

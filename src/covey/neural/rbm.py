@@ -188,7 +188,7 @@ class RBM(IncrementalModel):
     def _keep(self, units: Units, network: Any, history: History) -> None:
         super()._keep(units, network, history)
         self._draws = None
-        vars(self).pop("_log_z", None)
+        self.__dict__.pop("_log_z", None)
 
 
 @compiled

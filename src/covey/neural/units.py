@@ -116,7 +116,7 @@ def _ranges(blocks: Blocks, axis: int | None) -> tuple[Array, Array]:
     def summarise(block: Block) -> Array:
         return np.array([-block.matrix.min(axis), block.matrix.max(axis)], np.float64)
 
-    ends = blocks.reduce(summarise, np.maximum)
+    ends = blocks.reduce(summarise, lambda left, right: np.maximum(left, right))
     blocks.require_finite(ends)
     return 0 - ends[0], ends[1]
 
