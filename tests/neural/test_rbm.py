@@ -6,7 +6,7 @@ from scipy import stats
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.neural_network import BernoulliRBM
 
-from covey import RBM, InputError
+from covey import RBM, InputError, progress
 
 CHANCE = np.random.default_rng(0)
 PATTERNS = np.array([[1, 1, 1, 0, 0, 0], [0, 0, 1, 1, 1, 0], [1, 0, 0, 0, 1, 1]])
@@ -50,6 +50,14 @@ def test_annealing_finds_the_exact_sum(binary, gaussian):
         estimate = rbm.log_partition(n_steps=2000)
         assert abs(estimate.value - naive.rbm_log_partition(rbm)) < 4 * estimate.standard_error < 0.1
         assert_allclose(rbm.score_samples(X, estimate), exact_log_likelihood(rbm, X), atol=0.05)
+
+
+def test_long_annealing_returns_to_python_between_steps_and_gives_the_same(binary, monkeypatch):
+    expected, heard = binary.log_partition(n_steps=50), []
+    monkeypatch.setattr("covey.neural.device._MOST_WORK", 10**5)
+    with progress.listening(heard.append):
+        assert_allclose(binary.log_partition(n_steps=50), expected, rtol=1e-4)
+    assert len(heard) == 50
 
 
 def test_annealing_is_unbiased_even_in_three_steps(binary):

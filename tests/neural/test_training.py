@@ -235,10 +235,10 @@ def test_bad_parameters(estimator, cause):
 
 
 def test_results_that_cannot_fit_are_refused(monkeypatch):
-    rbm = RBM(128, n_epochs=1).fit(X)
+    rbm = RBM(3, n_epochs=1, batch_size=20).fit(X)
     monkeypatch.setattr("covey.compute.memory.free_bytes", lambda: 10**7)
-    with pytest.raises(InputError, match="results for these rows would take 103 MB"):
-        rbm.transform(np.tile(X, (1000, 1)))
+    with pytest.raises(InputError, match="results for these rows would take 19 MB"):
+        rbm.transform(np.tile(X, (8000, 1)))
     with pytest.raises(InputError, match="Annealing 1,000,000 chains would take"):
         rbm.log_partition(n_chains=10**6)
     with pytest.raises(InputError, match="Imagining 1,000,000 rows would take"):
