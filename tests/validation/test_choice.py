@@ -1,13 +1,20 @@
+import multiprocessing
+import os
+from functools import partial
+
 import numpy as np
 import pytest
 import sklearn.cluster
 import sklearn.metrics
+from answers import col
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import spearmanr
+from sklearn.exceptions import ConvergenceWarning
 
-from covey import AgglomerativeClustering, InputError, choose_k
+from covey import AgglomerativeClustering, DivisiveClustering, InputError, KMeans, choose_k, gap_statistic, stability
 from covey.validation.columns import category_numbers, steps
 from covey.validation.groups import natural_groups
+from covey.validation.inputs import count_distinct
 from covey.validation.references import without_groups
 
 
@@ -137,3 +144,115 @@ def test_categories_and_steps():
 def test_bad_input(X, options, cause):
     with pytest.raises(InputError, match=cause):
         choose_k(X, **options)
+
+
+JUDGES = {
+    "choose_k": partial(choose_k, max_clusters=3),
+    "gap_statistic": partial(gap_statistic, max_clusters=3, n_references=3),
+    "stability": partial(stability, n_clusters=3, n_draws=3),
+}
+every_judge = pytest.mark.parametrize("judge", JUDGES.values(), ids=JUDGES)
+BLOBS = (np.random.default_rng(0).normal(size=(45, 2)) + 12 * np.eye(3, 2)[np.arange(45) % 3]) * 8 // 1 / 8
+
+
+def figures(result):
+    return np.asarray(*result.summary().tables.values())
+
+
+@every_judge
+def test_the_origin_the_unit_and_a_constant_column_change_nothing(judge):
+    # The gap's own column, since log W moves with the unit.
+    scores = slice(2, 3) if judge.func is gap_statistic else slice(None)
+    expected = figures(judge(BLOBS))[:, scores]
+    for table in BLOBS + 1e9, np.float32(BLOBS + 1e4), BLOBS * 1e-20:
+        assert_allclose(figures(judge(table))[:, scores], expected, atol=0.01)
+    assert_allclose(figures(judge(np.c_[BLOBS, np.full(45, 0.1)]))[:, 0], figures(judge(BLOBS))[:, 0])
+
+
+def test_two_distinct_rows():
+    rows = col([0.1] * 5 + [0.7] * 5)
+    assert choose_k(rows).ks.tolist() == [2]
+    for name in "gap_statistic", "stability":
+        with pytest.raises(InputError, match="only 2 distinct rows"):
+            JUDGES[name](rows)
+
+
+def test_distinct_rows_are_counted_as_far_as_needed():
+    rows = np.array([[0.0, 1], [-0.0, 1], [1, 0], [0, 1], [2, 2]])
+    assert [count_distinct(rows, enough) for enough in (2, 3, 9)] == [2, 3, 3]
+
+
+@every_judge
+def test_a_matrix_of_dissimilarities_is_not_taken_for_rows(judge):
+    with pytest.raises(InputError, match="precomputed"):
+        judge([[0, 1, 5], [1, 0, 4], [5, 4, 0]])
+
+
+@every_judge
+def test_constant_rows_are_named_by_their_places_in_the_table(judge, monkeypatch):
+    monkeypatch.setattr("covey.validation.choice.SEARCHED_ROWS", 25)
+    monkeypatch.setattr("covey.validation.choice.SCORED_ROWS", 20)
+    rows = np.random.default_rng(0).normal(size=(40, 3))
+    rows[30:] = 0.1
+    with pytest.raises(InputError, match="no correlation") as caught:
+        judge(rows, AgglomerativeClustering(linkage="average", metric="correlation"))
+    assert min(caught.value.rows) >= 30
+
+
+def test_a_made_up_row_that_is_constant_is_not_blamed_on_the_table():
+    ratings = np.random.default_rng(0).integers(3, size=(60, 3))
+    ratings = ratings[np.ptp(ratings, axis=1) > 0]
+    choice = choose_k(ratings, AgglomerativeClustering(linkage="average", metric="correlation"), max_clusters=2)
+    assert (choice.n_rows, choice.reference_silhouettes.shape) == (len(ratings), (10, 1))
+
+
+@every_judge
+def test_a_clusterer_that_stops_early_says_so(judge):
+    with pytest.warns(ConvergenceWarning, match="did not converge"):
+        judge(col(np.arange(40) ** 2), KMeans(init="random", n_init=1, max_iter=1))
+
+
+@pytest.mark.parametrize(
+    ("rows", "clusterer", "clusters"),
+    [
+        (col([0] * 6 + [10, 11, 21]), DivisiveClustering(), [[0] * 6, [10, 11], [21]]),
+        (col([0, 1, 3, 7]), AgglomerativeClustering(linkage="single"), [[0, 1], [3], [7]]),
+        (
+            np.array([[0, 0], [2, 0], [1, 1.8], [20, 0]]),
+            AgglomerativeClustering(linkage="centroid"),
+            [[[0, 0], [2, 0]], [[1, 1.8]], [[20, 0]]],
+        ),
+    ],
+    ids=["identical rows", "nearly a cluster for each row", "inversion"],
+)
+def test_awkward_trees_are_cut_as_the_estimator_cuts_them(rows, clusterer, clusters):
+    assert JUDGES["stability"](rows, clusterer).sizes.tolist() == list(map(len, clusters))
+    squares = sum(np.square(part - np.mean(part, axis=0)).sum() for part in clusters)
+    assert JUDGES["gap_statistic"](rows, clusterer, power=2).log_w[2] == pytest.approx(np.log(squares / 2))
+
+
+def test_ties_give_the_number_of_clusters_that_was_asked_for():
+    assert len(JUDGES["stability"](col(range(6)), AgglomerativeClustering(linkage="single")).sizes) == 3
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*")
+def test_a_forked_child_with_one_thread_gives_the_same_bits():
+    def results():
+        return [figures(judge(np.indices((24, 24)).reshape(2, -1).T)).tobytes() for judge in JUDGES.values()]
+
+    def compare():
+        os.environ["OMP_NUM_THREADS"] = "1"
+        os._exit(results() != expected)
+
+    expected, child = results(), multiprocessing.get_context("fork").Process(target=compare, daemon=True)
+    child.start()
+    child.join(60)
+    assert child.exitcode == 0
+
+
+def test_wide_reference_tables_keep_the_covariances():
+    X = np.random.default_rng(0).normal(size=(6, 8))
+    tables = without_groups(X, category_numbers(X), np.random.default_rng(0), is_normal=True)
+    drawn = np.vstack([next(tables) for _ in range(1000)])
+    assert_allclose(np.cov(drawn.T), np.cov(X.T, ddof=0), atol=0.1)

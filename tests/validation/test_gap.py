@@ -44,6 +44,17 @@ def test_any_clusterer_and_the_same_answer_each_time(clusterer):
     assert repr(first) == repr(second)
 
 
+def test_a_long_float32_table_spread_evenly_has_no_gap():
+    rows = np.float32(1e4 + np.random.default_rng(0).random((200_000, 2)) * [4, 1])
+    gap = gap_statistic(rows, lambda X, k: X[:, 0] > 1e4 + 2, max_clusters=2, n_references=2, power=2)
+    assert_allclose(gap.log_w, np.log(200_000 * np.array([16 + 1, 4 + 1]) / 12 / 2), atol=0.01)
+    assert_allclose(gap.gap, 0, atol=0.02)
+
+
+def test_no_elbow():
+    assert "no groups" in gap_statistic(np.eye(12), max_clusters=8, n_references=5)._repr_html_()
+
+
 def test_no_groups():
     gap = gap_statistic(np.random.default_rng(0).random((200, 3)), max_clusters=4, n_references=10)
     assert (gap.n_clusters, "no groups" in repr(gap)) == (1, True)
@@ -62,6 +73,8 @@ def test_it_stops_short_of_one_cluster_for_each_distinct_row():
         ((BLOBS, KMeans), {}, "estimator with fit_predict"),
         ((BLOBS, lambda X, k: [0, 1]), {}, "one label per row"),
         ((BLOBS,), {"power": 3}, "power"),
+        ((BLOBS,), {"rule": "best"}, "rule must be one of"),
+        ((BLOBS,), {"max_clusters": 1}, "2 or more"),
         ((BLOBS,), {"n_references": 1}, "2 or more"),
         ((np.ones((5, 2)),), {}, "the same"),
         (([[1, 2], [np.nan, 0], [3, 4]],), {}, "row 1"),

@@ -1,14 +1,18 @@
+import html
+
 import numpy as np
 import pandas as pd
 import pytest
-from answers import PENGUINS, from_r, standardised
+import sklearn.cluster
+from answers import MARKUP, PENGUINS, from_r, standardised
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.sparse import coo_array
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import DBSCAN
 
-from covey import AgglomerativeClustering, InputError, stability
+from covey import AgglomerativeClustering, InputError, load, save, stability
 from covey.validation.bootstrap import best_jaccard
 
 BLOBS = np.random.default_rng(0).normal(size=(90, 2)) + np.repeat([[0, 0], [20, 0], [10, 20]], 30, axis=0)
@@ -50,12 +54,33 @@ def test_given_dissimilarities_and_mixed_frames():
     assert stability(pd.read_csv(PENGUINS).dropna(), gower, n_draws=5).jaccard.min() > 0.95
 
 
+def test_dissimilarities_for_a_function_or_an_estimator_without_the_tag():
+    theirs = sklearn.cluster.AgglomerativeClustering(metric="precomputed", linkage="average")
+    expected = stability(BLOBS, AgglomerativeClustering(5, linkage="average"), n_draws=3).jaccard
+    for clusterer in theirs, lambda X, k: theirs.set_params(n_clusters=k).fit_predict(X):
+        found = stability(squareform(pdist(BLOBS)), clusterer, n_clusters=5, n_draws=3).jaccard
+        assert_allclose(np.sort(found), np.sort(expected))
+
+
+def test_sparse_rows():
+    assert stability(coo_array(BLOBS), n_clusters=3, n_draws=3).jaccard.tolist() == [1, 1, 1]
+
+
+def test_labels_that_are_text_are_shown_as_typed_and_saved(tmp_path):
+    result = stability(np.arange(70)[:, None], lambda X, k: np.take(MARKUP, X[:, 0] % k), n_clusters=7, n_draws=3)
+    save(result, tmp_path / "saved")
+    loaded = load(tmp_path / "saved")
+    assert (loaded.clusters.tolist(), loaded.jaccard.tolist()) == (sorted(MARKUP), [1] * 7)
+    assert all(level in repr(loaded) and f"<th>{html.escape(level)}<" in loaded._repr_html_() for level in MARKUP)
+
+
 @pytest.mark.parametrize(
     ("clusterer", "options", "cause"),
     [
         (None, {}, "or n_clusters"),
         (DBSCAN(), {"n_clusters": 2}, "DBSCAN cannot"),
         (lambda X, k: 0, {}, "needs n_clusters"),
+        (lambda X, k: ["a", None] * 45, {"n_clusters": 2}, "missing values"),
     ],
 )
 def test_bad_input(clusterer, options, cause):

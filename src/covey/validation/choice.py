@@ -11,17 +11,19 @@ from covey import progress
 from covey.compute.pool import single_threaded_blas
 from covey.compute.rows import Array
 from covey.decomposition import PCA
-from covey.errors import InputError
-from covey.estimator import as_generator, require_count
+from covey.errors import InputError, RowsError
+from covey.estimator import as_generator
 from covey.summary import LabelledTable, Summary
 from covey.text import counted
 from covey.validation.bootstrap import STABLE, bootstrap
 from covey.validation.clusterers import Clusterer, as_clusterer, partitions, quick_kmeans
 from covey.validation.columns import category_numbers, comparable
-from covey.validation.dispersion import finite_matrix, sum_of_squares
+from covey.validation.dispersion import sum_of_squares
 from covey.validation.groups import natural_groups
+from covey.validation.inputs import count_distinct, require_several, rows_to_judge
 from covey.validation.references import against_shuffled, are_related, famd_weights, owners_of, without_groups
-from covey.validation.sampling import SCORED_ROWS, SEARCHED_ROWS, sample_rows
+from covey.validation.result import Summarised
+from covey.validation.sampling import SCORED_ROWS, SEARCHED_ROWS, sample_rows, working_on_sample
 from covey.validation.silhouette import silhouette_score
 
 Verdict = Literal["groups", "continuum", "none"]
@@ -33,15 +35,16 @@ _SMALLEST_SHARE, _SMALLEST_SIZE = 0.05, 3
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class ChoiceOfK:
-    """The verdict on a table, and the curves beside it.
+class ChoiceOfK(Summarised):
+    """The verdict on a table, and the curves beside it. `choose_k` returns it.
 
     Attributes
     ----------
     verdict : "groups"; "continuum", which has no groups but stable slices; or "none"
     n_clusters : the number of natural groups, or 1 if there are no groups
     n_segments : how many to use: `n_clusters`, or without groups the best number of slices
-    ks : the numbers of clusters that were scored, on `n_rows` rows
+    n_rows : how many rows were scored; of a long table, a sample
+    ks : the numbers of clusters that were scored
     silhouettes, explained : for each, the mean silhouette, and the share of the variation between the clusters
     reference_silhouettes, reference_explained : the same for each of some tables without groups
     jaccard : for each, the bootstrap stability of the least stable cluster
@@ -60,20 +63,21 @@ class ChoiceOfK:
 
     @property
     def has_groups(self) -> bool:
+        """Whether the verdict is "groups"."""
         return self.verdict == "groups"
 
     def stands_out(self, count: int) -> bool:
-        """Whether so many clusters are clearly tighter than in the tables without groups."""
+        """Whether the silhouette of `count` clusters beats that of every table without groups by a quarter."""
         return bool(_stands_out(self.silhouettes, self.reference_silhouettes)[self.ks == count].any())
 
     def runner_up(self) -> int | None:
-        """The other number with the highest silhouette, among the stable ones if there are any."""
+        """The number other than `n_segments` with the highest silhouette, among the stable ones if there are any."""
         others = np.flatnonzero(self.ks != self.n_segments)
         best = max(others, key=lambda at: (self.jaccard[at] >= STABLE, self.silhouettes[at]), default=None)
         return None if best is None else int(self.ks[best])
 
     def summary(self) -> Summary:
-        """The table "scores"."""
+        """The verdict as a headline, and the table "scores" with a line for each of `ks`."""
         headline = {
             "groups": f"{self.n_clusters} natural groups: the rows thin out between every two of them.",
             "continuum": f"No groups: the rows form a continuum, which {self.n_segments} stable slices describe best.",
@@ -88,9 +92,6 @@ class ChoiceOfK:
         title, values = f"Scores on {counted(self.n_rows, 'row')}", np.column_stack(list(columns.values()))
         table = LabelledTable(title, [str(k) for k in self.ks], list(columns), values, dict.fromkeys(columns, ".2f"))
         return Summary(headline, {"scores": table})
-
-    def __repr__(self) -> str:
-        return repr(self.summary())
 
 
 def choose_k(X: Any, clusterer: Any = None, *, max_clusters: int = 10, random_state: Any = 0) -> ChoiceOfK:
@@ -107,21 +108,27 @@ def choose_k(X: Any, clusterer: Any = None, *, max_clusters: int = 10, random_st
     max_clusters : int
         The curves go this far, or to one more than the number of natural groups.
     random_state : int, numpy.random.Generator or None
+        It also seeds an estimator that has no seed.
+
+    Returns
+    -------
+    ChoiceOfK
     """
-    generator = as_generator(random_state)
+    generator, most = as_generator(random_state), require_several("max_clusters", max_clusters)
     seed = int(generator.integers(2**31))
-    clusterer, matrix = as_clusterer(quick_kmeans(seed) if clusterer is None else clusterer, X, seed), finite_matrix(X)
-    if require_count("max_clusters", max_clusters) < 2:
-        raise InputError("max_clusters must be 2 or more.")
-    matrix = matrix[sample_rows(matrix.shape, SEARCHED_ROWS, generator)].astype(np.float64)
+    clusterer = as_clusterer(quick_kmeans(seed) if clusterer is None else clusterer, X, seed)
+    matrix = rows_to_judge(X, "choose_k")
+    searched = sample_rows(matrix.shape, SEARCHED_ROWS, generator)
+    matrix = matrix[searched].astype(np.float64)
     if len(matrix) < 3 or not np.ptp(matrix, axis=0).any():
         raise InputError("Choosing k needs at least 3 rows, and they must not all be the same.")
     n_groups, categories = int(natural_groups(matrix, seed).max()) + 1, category_numbers(matrix)
     scores = comparable(matrix, categories) * famd_weights(matrix == matrix.max(axis=0), categories >= 0)
     pca = PCA(1).fit(scores)
     is_structured = are_related(pca, against_shuffled(scores, owners_of(categories), pca, generator))
-    counts = counts_to_try(len(matrix), max_clusters, n_groups)
-    return weigh_counts(matrix, clusterer, counts, n_groups, generator, is_structured=is_structured)
+    counts = counts_to_try(len(matrix), most, n_groups)
+    with working_on_sample(searched):
+        return weigh_counts(matrix, clusterer, counts, n_groups, generator, is_structured=is_structured)
 
 
 def counts_to_try(n_rows: int, most: int, n_groups: int) -> list[int]:
@@ -138,10 +145,11 @@ def weigh_counts(
     is_structured: bool,
 ) -> ChoiceOfK:
     """Score each of the `counts`, and reach the verdict."""
-    rows = matrix[sample_rows(matrix.shape, SCORED_ROWS, generator)]
-    if (n_distinct := len(np.unique(rows, axis=0))) < max(counts):
-        rows, n_distinct = matrix, len(np.unique(matrix, axis=0))
-    with single_threaded_blas():
+    scored, most = sample_rows(matrix.shape, SCORED_ROWS, generator), max(counts)
+    if (n_distinct := count_distinct(matrix[scored], most)) < most:
+        scored, n_distinct = np.arange(len(matrix)), count_distinct(matrix, most)
+    rows = matrix[scored]
+    with single_threaded_blas(), working_on_sample(scored):
         labelled = partitions(clusterer, rows, [count for count in counts if count <= n_distinct])
         ks, (silhouettes, explained) = np.array(list(labelled)), _scores(rows, labelled, list(labelled))
         # Groups within one column would survive in its values.
@@ -149,7 +157,7 @@ def weigh_counts(
         references = []
         for number, table in enumerate(islice(tables, _N_REFERENCES), 1):
             with progress.stage(f"table {number} of {_N_REFERENCES} without groups"):
-                references.append(_scores(table, partitions(clusterer, table, labelled), list(labelled)))
+                references.append(_reference_scores(table, clusterer, list(labelled)))
         stabilities = bootstrap(rows, clusterer, labelled, _N_RESAMPLES, generator)
 
     jaccard = np.array([stability.jaccard.min() for stability in stabilities])
@@ -180,6 +188,14 @@ def weigh_counts(
 
 def _stands_out(silhouettes: Array, references: Array) -> Array:
     return silhouettes > _STANDING_OUT * references.max(axis=0).clip(0.01)
+
+
+def _reference_scores(table: Array, clusterer: Clusterer, counts: list[int]) -> Array:
+    try:
+        labelled = partitions(clusterer, table, counts)
+    except RowsError as error:  # a made-up row can be constant, for one, and so have no correlation
+        return _reference_scores(np.delete(table, error.rows, axis=0), clusterer, counts)
+    return _scores(table, labelled, counts)
 
 
 def _scores(rows: Array, labelled: dict[int, Array], counts: list[int]) -> Array:

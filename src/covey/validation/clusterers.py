@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.base import BaseEstimator, clone
 from sklearn.pipeline import Pipeline
 
@@ -49,7 +50,7 @@ def labels_from(clusterer: Clusterer, X: Any, n_clusters: int | None) -> Array:
         raise InputError("A function that clusters needs n_clusters.")
     else:
         labels = clusterer(X, n_clusters)
-    if np.shape(labels) != (len(X),):
+    if np.shape(labels) != (n_rows_of(X),):
         raise InputError(f"The clusterer must give one label per row, not a result of shape {np.shape(labels)}.")
     return np.asarray(labels)
 
@@ -61,12 +62,16 @@ def partitions(clusterer: Clusterer, X: Any, counts: Iterable[int]) -> dict[int,
     for count in counts:
         try:
             if count == 1:
-                found[count] = np.zeros(len(X), np.intp)
+                found[count] = np.zeros(n_rows_of(X), np.intp)
             else:
                 found[count] = labels_from(clusterer, X, count) if tree is None else tree._labels_at(count)
         except TooFewRowsError:
             break
     return found
+
+
+def n_rows_of(X: Any) -> int:
+    return X.shape[0] if issparse(X) else len(X)
 
 
 def _sized(estimator: Any, n_clusters: int | None) -> Any:

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy.special import ndtri
+from scipy.stats import rankdata
+from sklearn.utils import gen_batches
 
 from covey.compute.rows import Array
 from covey.decomposition import PCA
 from covey.decomposition.parallel import ParallelAnalysis
 
 _N_SHUFFLES = 20
+_COLUMNS_AT_ONCE = 4096  # so that Ctrl-C gets through
 _QUANTILE = 0.95
 _NOTABLE = 1.1  # times what chance gives; in a long table, the faintest correlation is significant
 
@@ -22,13 +25,14 @@ def without_groups(
     This is Iman and Conover's reordering. The indicators of a category move together.
     """
     sources, owners = np.unique(_sources(categories), return_inverse=True)
-    keys = matrix[:, sources]
-    for place in np.flatnonzero(np.bincount(owners) > 1):
-        keys[:, place] = _level_scores(matrix, owners == place)
-    ranks = _mid_ranks(keys)
-    scores = np.where(is_normal & (categories[sources] < 0), keys, ndtri(ranks))
+    varies = np.ptp(matrix, axis=0) > 0  # of thousands of indicators, a sample has few
+    keys, varying = matrix[:, sources], matrix[:, varies]
+    for place in np.flatnonzero((np.bincount(owners) > 1) & (np.bincount(owners, varies) > 0)):
+        keys[:, place] = _level_scores(varying, owners[varies] == place)
+    ranks = np.hstack([rankdata(keys[:, some], axis=0) for some in gen_batches(len(sources), _COLUMNS_AT_ONCE)])
+    scores = np.where(is_normal & (categories[sources] < 0), keys, ndtri((ranks - 0.5) / len(ranks)))
     scores -= scores.mean(axis=0)
-    _, lengths, axes = np.linalg.svd(scores / np.sqrt(len(scores)), full_matrices=False)
+    lengths, axes = _spread_of(scores)
     ordered = np.take_along_axis(matrix, ranks.argsort(axis=0)[:, owners], axis=0)
     while True:
         draws = generator.standard_normal((len(matrix), len(lengths))) * lengths @ axes
@@ -67,6 +71,14 @@ def owners_of(categories: Array) -> Array:
     return np.unique(_sources(categories), return_inverse=True)[1]
 
 
+def _spread_of(centred: Array) -> tuple[Array, Array]:
+    """Lengths and directions that give its covariances. The rows of a wide table do, with no long decomposition."""
+    scaled = centred / np.sqrt(len(centred))
+    if len(scaled) < scaled.shape[1]:
+        return np.ones(len(scaled)), scaled
+    return np.linalg.svd(scaled, full_matrices=False)[1:]
+
+
 def _sources(categories: Array) -> Array:
     return np.where(categories < 0, np.arange(len(categories)), categories)
 
@@ -76,10 +88,3 @@ def _level_scores(matrix: Array, is_own: Array) -> Array:
     centred = matrix - matrix.mean(axis=0)
     links = centred[:, is_own].T @ (centred if is_own.all() else centred[:, ~is_own])
     return matrix[:, is_own] @ np.linalg.eigh(links @ links.T)[1][:, -1]
-
-
-def _mid_ranks(keys: Array) -> Array:
-    """Between 0 and 1, and equal for equal values."""
-    ordered = np.sort(keys, axis=0).T
-    ranks = [np.searchsorted(a, b) + np.searchsorted(a, b, "right") for a, b in zip(ordered, keys.T, strict=True)]
-    return np.transpose(ranks) / (2 * len(keys))
