@@ -97,10 +97,15 @@ def test_cluster_numbers_keep_their_colours_and_the_legend_hides_nothing(ax, arr
 
 @pytest.mark.parametrize("column", [list, pl.Series, pd.Series, lambda values: pd.Series(values, dtype="string")])
 def test_text_groups_take_colours_in_sorted_order_and_missing_ones_are_kept(ax, arrests, column):
-    biplot(PCA().fit(arrests), arrests, groups=column(["b", None, "a", "b", None] * 10), ax=ax)
+    biplot(PCA().fit(arrests), arrests, groups=column(["b", None, "a", "b", ""] * 10), ax=ax)
     assert legend(ax) == ["a", "b", "(missing)"]
     assert [points.get_color() for points in point_sets(ax)[:2]] == [cluster_colour(0), cluster_colour(1)]
     assert [len(points.get_xdata()) for points in point_sets(ax)] == [10, 20, 20]
+
+
+def test_cluster_numbers_with_gaps_keep_their_colours(ax, arrests):
+    biplot(PCA().fit(arrests), arrests, groups=pd.Series([3, None] * 25), ax=ax)
+    assert (legend(ax), point_sets(ax)[0].get_color()) == (["3", "(missing)"], cluster_colour(3))
 
 
 def test_the_smallest_of_many_groups_are_pooled(ax, arrests):
@@ -140,7 +145,7 @@ def test_a_single_row_at_the_origin_can_be_drawn(ax, arrests, shown):
     [
         *[({"components": bad}, "two different numbers from 1 to 4") for bad in [(0, 1), (1, 5), (2, 2), (1, 2.5), 2]],
         ({"max_arrows": -1}, "max_arrows must be"),
-        ({"groups": [0, 1]}, "groups has 2 values, but X has 50 rows"),
+        ({"groups": [0, 1]}, "groups has 2 values for 50 rows"),
         ({"groups": "State"}, "groups must be a flat sequence"),
         ({"row_names": np.zeros((50, 1))}, "row_names must be a flat sequence"),
         ({"X": np.zeros((5, 3))}, "rows of 4 columns"),

@@ -70,6 +70,7 @@ def test_names_are_shown_as_typed(ax, arrests, shown):
     [
         (np.eye(3), {"names": ["a"]}, "1 value for 3 columns"),
         (np.eye(3), {"max_columns": 1}, "max_columns"),
+        ([[1, 0.5, -0.2], [0.5, 1, 0], [-0.2, 0, 1]], {}, "precomputed correlations"),
         ([[1, 2], [1, 3]], {}, "2 columns that vary, but X has 1"),
         (pd.DataFrame({"a": [1, 2], "b": [1, np.inf]}), {}, "'b' has an infinite value in row 1"),
         (pd.DataFrame({"a": [1, 2], "b": ["x", "y"]}), {}, "not a number"),

@@ -303,7 +303,7 @@ def test_the_model_must_be_a_fitted_network(ax, name):
         ("reconstructions", {"X": DIGITS}, "X must have rows of 4 columns"),
         ("code_space", {"X": FLOWERS[:0]}, "X must have rows of 4 columns"),
         ("code_space", {"X": FLOWERS[:1]}, "all have the same code"),
-        ("code_space", {"X": FLOWERS, "labels": [1, 2]}, "labels has 2 values, but X has 150 rows"),
+        ("code_space", {"X": FLOWERS, "labels": [1, 2]}, "labels has 2 values for 150 rows"),
         ("imagined", {"n_samples": 0}, "n_samples must be a whole number"),
         ("imagined", {"random_state": "x"}, "random_state must be"),
     ],

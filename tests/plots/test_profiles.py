@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from matplotlib.colors import to_hex
+from sklearn.feature_extraction.text import CountVectorizer
 
 from covey import KMeans
 from covey.errors import InputError
@@ -11,13 +12,14 @@ def row_labels(ax):
     return [label.get_text() for label in ax.get_yticklabels()]
 
 
-def test_cells_are_cluster_means_less_the_overall_mean(ax, arrests, shown):
-    X = arrests + 10
+@pytest.mark.parametrize(("origin", "rounding"), [(10, 1e-9), (1e9, 1e-6)])
+def test_cells_are_cluster_means_less_the_overall_mean(ax, arrests, shown, origin, rounding):
+    X = arrests + origin
     kmeans = KMeans(3, tol=0, random_state=0).fit(X)
     assert cluster_profiles(kmeans, group_title="Segment", ax=ax) is ax
     mesh = ax.collections[0]
     expected = (X.groupby(kmeans.labels_).mean() - X.mean())[row_labels(ax)].T
-    np.testing.assert_allclose(mesh.get_array(), expected.to_numpy().ravel(), atol=1e-9)
+    np.testing.assert_allclose(mesh.get_array(), expected.to_numpy().ravel(), atol=rounding)
     assert mesh.norm(0) == 0.5
     values = [f"{value:+.1f}".replace("-", "−") if round(value, 1) else "0" for value in expected.to_numpy().flat]
     assert " ".join(values) in " ".join(shown())
@@ -34,6 +36,14 @@ def test_a_wide_table_shows_the_columns_that_differ_most(ax, svg):
     page = svg()
     assert "The 20 of 200 columns that differ most." in page
     assert "<image" not in page
+
+
+def test_the_words_of_sparse_text_can_be_named(ax):
+    counts = (words := CountVectorizer()).fit_transform(["the cat cat cat", "the dog dog"] * 2)
+    kmeans = KMeans(2).fit(counts)
+    assert row_labels(cluster_profiles(kmeans, names=words.get_feature_names_out(), ax=ax)) == ["cat", "dog", "the"]
+    with pytest.raises(InputError, match="in the order of the columns"):
+        cluster_profiles(kmeans, names=words.vocabulary_, ax=ax)
 
 
 @pytest.mark.parametrize("k", [1, 20, 45])

@@ -38,6 +38,12 @@ def test_widths_must_be_silhouettes(ax):
 
 
 @pytest.mark.parametrize("draw", [silhouettes, separation])
+def test_labels_are_shown_as_typed(ax, shown, draw):
+    draw(np.linspace(0, 1, 6), typed := ["$5-$10", "<none>", "R&D", "=1+1", "[red]", "_a"], ax=ax)
+    assert set(typed) <= set(shown())
+
+
+@pytest.mark.parametrize("draw", [silhouettes, separation])
 @pytest.mark.parametrize(
     ("values", "labels", "message"),
     [

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.ticker import MaxNLocator
 
+from covey.compute.rows import Array
 from covey.plots._colours import INK, MUTED
 from covey.plots._frame import SMALL, is_narrow, style
-from covey.plots._labels import BACKING, Array, Labels
+from covey.plots._labels import BACKING, Labels
 from covey.plots._text import shorten
 
 _SHAPE: dict[str, Any] = {"units": "inches", "width": 0.016, "headwidth": 5.5, "headlength": 7, "headaxislength": 6}

@@ -6,19 +6,21 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from covey.compute.rows import Array
 from covey.decomposition.correspondence import Correspondence
 from covey.decomposition.notes import component_names
 from covey.errors import InputError
 from covey.estimator import column_names
+from covey.plots._arguments import as_table, component_indices, one_per_row, require_fitted, require_limit
 from covey.plots._arrows import Arrows, along_shafts, draw_arrows, label_arrows
 from covey.plots._categories import supplementary_table
 from covey.plots._colours import INK, MUTED
-from covey.plots._frame import SMALL, is_narrow, require_fitted, require_limit
-from covey.plots._groups import Group
-from covey.plots._labels import BACKING, Array, Labels
+from covey.plots._frame import SMALL, is_narrow
+from covey.plots._groups import Group, title_of
+from covey.plots._labels import BACKING, Labels
 from covey.plots._notes import UNDER_LABEL, footnote
-from covey.plots._plane import component_indices, draw_legend, plane
-from covey.plots._rows import Rows, as_table, one_per_row
+from covey.plots._plane import draw_legend, plane
+from covey.plots._rows import Rows
 from covey.plots._text import shorten
 from covey.text import percent
 
@@ -52,7 +54,8 @@ def biplot(
         The components to put across and up, counted from 1.
     groups
         One label per row. Integers are cluster numbers and take ``cluster_colour(number)``, or grey if negative;
-        other labels take the colours in sorted order. Beyond the 30 largest, groups are pooled.
+        other labels take the colours in sorted order. Beyond the 30 largest, groups are pooled. Rows with None, NaN
+        or empty text are grey crosses.
     group_title
         The heading of the legend. The default is the name of ``groups``, or else "Cluster".
     row_names
@@ -95,7 +98,7 @@ def biplot(
         labels.add(name, score, MUTED, fontsize=SMALL - (1.5 if n_rows <= 25 else 3), zorder=4)
     depth = 0.0
     if groups is not None:
-        title = str(getattr(groups, "name", None) or "Cluster") if group_title is None else group_title
+        title = (title_of(groups, None) or "Cluster") if group_title is None else group_title
         depth = draw_legend(ax, rows.groups, title, clearance=52 if len(tips) else 4)
     footnote(ax, [rows.note("Points"), arrows.note], UNDER_LABEL + depth)
     return ax

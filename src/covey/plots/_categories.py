@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
+from covey.compute.rows import Array
 from covey.decomposition import CA
 from covey.decomposition.notes import component_names
 from covey.errors import InputError
 from covey.plots._colours import INK, cluster_colour
 from covey.plots._groups import Group, split
-from covey.plots._labels import Array
 from covey.plots._levels import level_labels
 from covey.summary import LabelledTable, Summary
 

@@ -8,15 +8,17 @@ from matplotlib.axes import Axes
 
 from covey.decomposition import CA
 from covey.errors import InputError
+from covey.plots._arguments import as_table, component_indices, require_fitted, require_limit
 from covey.plots._arrows import Arrows, along_shafts, draw_arrows, label_arrows
 from covey.plots._categories import Points, named_points
 from covey.plots._colours import NEUTRAL, as_ink
-from covey.plots._frame import SMALL, is_narrow, require_fitted, require_limit, styled_axes
+from covey.plots._frame import SMALL, is_narrow, styled_axes
+from covey.plots._groups import title_of
 from covey.plots._labels import BACKING, SOLID, Labels
 from covey.plots._line_map import line_map
 from covey.plots._notes import UNDER_LABEL, as_lines, footnote
-from covey.plots._plane import SPACER, component_indices, draw_legend, plane
-from covey.plots._rows import Rows, as_table, sample_of
+from covey.plots._plane import SPACER, draw_legend, plane
+from covey.plots._rows import Rows, sample_of
 from covey.plots._text import shorten
 from covey.text import percent
 
@@ -54,8 +56,10 @@ def category_map(
         How many points to label: those that contribute most to the dimensions shown, as far as there is room.
     max_arrows
         How many of the longest arrows to draw.
-    groups, group_title
-        One label per row of X, and their heading, as in ``biplot``. The colours then go to the groups.
+    groups
+        One label per row of X, as in ``biplot``. The colours then go to the groups.
+    group_title
+        Their heading in the legend. The default is the name of ``groups``, if it has one.
     supplementary
         What ``model.supplementary(X, columns)`` returns. Its categories are drawn as hollow squares.
     ax
@@ -79,7 +83,7 @@ def category_map(
     entries = [*points.groups, *rows.groups] if groups is None else [*rows.groups, SPACER, *points.groups]
     if len(entries) > 1:
         clearance = 52 if arrows.names and len(dimensions) == 2 else 4
-        drop += draw_legend(ax, entries, None if groups is None else group_title, clearance)
+        drop += draw_legend(ax, entries, None if groups is None else title_of(groups, group_title), clearance)
     draw = _flat_map if len(dimensions) == 2 else line_map
     draw(ax, points, rows, arrows, titles, measures, notes, drop)
     return ax

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from covey.compute.rows import Array
-from covey.errors import InputError
+from covey.estimator import require_choice
+from covey.plots._arguments import require_limit, require_result
 from covey.plots._colours import FAINT, INK, MAIN, MUTED, PALE
-from covey.plots._frame import SMALL, mark_chosen, require_limit, require_result, rule, shifted, styled_axes
+from covey.plots._frame import SMALL, mark_chosen, rule, shifted, styled_axes
 from covey.plots._legends import legend_beneath
 from covey.plots._notes import UNDER_LABEL, footnote
 from covey.plots._text import shorten, write
@@ -47,8 +48,7 @@ def choice_of_k(
         Where to draw, and what is returned. The default is a new pyplot figure.
     """
     require_result(choice, ChoiceOfK, "choose_k")
-    if not isinstance(measure, str) or measure not in _TITLES:
-        raise InputError(f"measure must be 'silhouette', 'explained' or 'stability', not {measure!r}.")
+    require_choice("measure", measure, tuple(_TITLES))
     chosen = choice.n_segments if chosen is None else chosen
     require_limit("chosen", chosen, 1)
     scores, references = {
@@ -83,7 +83,15 @@ def choice_of_k(
 
 
 def gap_curve(gap: GapStatistic, *, ax: Axes | None = None) -> Axes:
-    """Draw what ``gap_statistic`` returns, with a standard error each way, and mark its choice. Returns the axes."""
+    """Draw the gap against the number of clusters, with a standard error each way, and mark the number chosen.
+
+    Parameters
+    ----------
+    gap
+        What ``gap_statistic`` returns.
+    ax
+        Where to draw, and what is returned. The default is a new pyplot figure.
+    """
     require_result(gap, GapStatistic, "gap_statistic")
     ks, values, errors, chosen = gap.ks, gap.gap, gap.standard_errors, gap.n_clusters
     ax = styled_axes(ax)

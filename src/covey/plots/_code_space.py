@@ -8,17 +8,21 @@ from matplotlib.axes import Axes
 
 from covey.decomposition import PCA
 from covey.errors import InputError
+from covey.plots._arguments import as_table, one_per_row
 from covey.plots._frame import rule, styled_axes
+from covey.plots._groups import title_of
 from covey.plots._names import Names
 from covey.plots._networks import require_network
 from covey.plots._notes import UNDER_LABEL, footnote
 from covey.plots._plane import draw_legend, plane
-from covey.plots._rows import Rows, as_table, one_per_row
+from covey.plots._rows import Rows
 from covey.plots._text import shorten
 from covey.text import percent
 
 
-def code_space(model: Any, X: Any, labels: Iterable[Any] | None = None, *, ax: Axes | None = None) -> Axes:
+def code_space(
+    model: Any, X: Any, labels: Iterable[Any] | None = None, *, group_title: str | None = None, ax: Axes | None = None
+) -> Axes:
     """Draw each row as a point at its code.
 
     A code of one unit runs across, with a strip for each label. A code of more than two is seen along its first two
@@ -32,16 +36,17 @@ def code_space(model: Any, X: Any, labels: Iterable[Any] | None = None, *, ax: A
         Any table that ``model.transform`` accepts. Of more than 1,500 rows, a fixed random sample is drawn.
     labels
         One per row, coloured as the groups of a ``biplot`` are. Rows with None, NaN or empty text are grey crosses.
+    group_title
+        Their heading. The default is the name of ``labels``, if it has one.
     ax
         Where to draw, and what is returned. The default is a new pyplot figure.
     """
     require_network(model)
     X = as_table(X, model, "model")
-    listed = None if labels is None else [_tidied(label) for label in one_per_row(labels, X.shape[0], "labels")]
+    listed = None if labels is None else one_per_row(labels, X.shape[0], "labels")
     n_units = len(model.get_feature_names_out())
     rows = Rows.sample(model, X, list(range(n_units)), listed, ax)
-    name = getattr(labels, "name", None)
-    title, depth = "" if name is None else str(name), 0.0
+    title, depth = title_of(labels, group_title) or "", 0.0
     if n_units == 1:
         ax = _draw_strips(ax, rows, title)
     else:
@@ -52,13 +57,6 @@ def code_space(model: Any, X: Any, labels: Iterable[Any] | None = None, *, ax: A
             depth = draw_legend(ax, rows.groups, title or None, clearance=4)
     footnote(ax, [rows.note("Points")], UNDER_LABEL + depth)
     return ax
-
-
-def _tidied(label: Any) -> Any:
-    """Gaps turn a column of whole numbers into floats, and are empty in a column of text."""
-    if isinstance(label, float | np.floating) and label.is_integer():
-        return int(label)
-    return None if isinstance(label, str) and not label else label
 
 
 def _projected(rows: Rows) -> tuple[Rows, list[str]]:

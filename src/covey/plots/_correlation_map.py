@@ -8,10 +8,11 @@ from matplotlib.axes import Axes
 
 from covey.errors import InputError
 from covey.estimator import labels_of
+from covey.hierarchy.precomputed import looks_precomputed
+from covey.plots._arguments import by_position, require_limit
 from covey.plots._colours import INK, MUTED
 from covey.plots._correlations import clustered_order, most_correlated, pairwise_correlations, varying
-from covey.plots._frame import SMALL, height_of, require_limit, room_of, shifted, styled_axes
-from covey.plots._names import by_position
+from covey.plots._frame import SMALL, height_of, room_of, shifted, styled_axes
 from covey.plots._notes import footnote
 from covey.plots._text import fitted, text_width, write
 from covey.plots._tiles import KEY_DEPTH, KEY_WIDTH, draw_colour_key, draw_tiles
@@ -48,6 +49,8 @@ def correlation_map(
     if np.isinf(matrix).any():
         row, column = np.argwhere(np.isinf(matrix))[0].tolist()
         raise bad_cell(np.inf, column if named is None else str(named[column]), row)
+    if len(matrix) == n_columns and (matrix % 1).any() and looks_precomputed(1 - matrix):
+        raise InputError("X looks like precomputed correlations; pass the table that they were computed from.")
     usable = varying(matrix)
     if len(usable) < 2:
         raise InputError(f"A correlation map needs at least 2 columns that vary, but X has {len(usable)}.")

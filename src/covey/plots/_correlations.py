@@ -7,6 +7,7 @@ from scipy.spatial.distance import squareform
 from covey.compute.rows import Array
 
 _COLUMNS_AT_ONCE, _ROWS_AT_ONCE = 256, 8192
+_PRODUCTS_AT_ONCE = 2**34  # So that Ctrl-C gets through.
 _FEWEST_SHARED = 3  # Any two rows correlate perfectly.
 
 
@@ -24,8 +25,9 @@ def most_correlated(matrix: Array, count: int) -> Array:
         return np.arange(matrix.shape[1])
     units = _as_units(matrix).astype(np.float32)
     strongest = np.zeros(matrix.shape[1], np.float32)
-    for start in range(0, len(strongest), _COLUMNS_AT_ONCE):
-        block = slice(start, start + _COLUMNS_AT_ONCE)
+    step = int(np.clip(_PRODUCTS_AT_ONCE // units.size, 1, _COLUMNS_AT_ONCE))
+    for start in range(0, len(strongest), step):
+        block = slice(start, start + step)
         strengths = units[:, block].T @ units[:, start:]
         np.abs(strengths, out=strengths)
         np.fill_diagonal(strengths, 0)

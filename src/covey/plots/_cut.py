@@ -6,7 +6,7 @@ import numpy as np
 
 from covey.compute.rows import Array
 from covey.hierarchy import Tree
-from covey.plots._frame import require_fitted
+from covey.plots._arguments import require_fitted
 
 
 class Cut(NamedTuple):

@@ -8,8 +8,9 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator, NullLocator
 
 from covey.decomposition import PCR
 from covey.errors import InputError
+from covey.plots._arguments import require_fitted
 from covey.plots._colours import MAIN, MUTED
-from covey.plots._frame import mark_chosen, require_fitted, rule, styled_axes, width_of
+from covey.plots._frame import mark_chosen, rule, styled_axes, width_of
 from covey.plots._legends import legend_beneath
 from covey.plots._notes import UNDER_LABEL, footnote
 from covey.text import counted, format_number
@@ -19,11 +20,18 @@ _EXPLODED = 2  # Times the error of the mean.
 
 
 def cv_curve(pcr: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw the held-out error of a PCR that chose its number of components, and mark that number. Returns the axes.
+    """Draw the held-out error of a PCR that chose its number of components, and mark that number.
 
     With 0 components the prediction is the mean alone, and a dashed line carries that error across. If errors grow
     past twice that, they run off the top and a note gives the largest. Past 50 components the horizontal scale is
     logarithmic if the chosen number is among the first fifth.
+
+    Parameters
+    ----------
+    pcr
+        A PCR that was fitted with ``n_components="cv"``.
+    ax
+        Where to draw, and what is returned. The default is a new pyplot figure.
     """
     if isinstance(pcr, PCR) and hasattr(pcr, "coef_") and not hasattr(pcr, "cv_rmse_"):
         raise InputError("This PCR has a fixed number of components, so no held-out errors: use n_components='cv'.")

@@ -1,6 +1,6 @@
 """The dendrogram."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,13 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.hierarchy.description import APPROXIMATE, MICRO_CLUSTER
+from covey.plots._arguments import by_position, one_each, require_limit
 from covey.plots._branches import PREVAILING, Branches
 from covey.plots._colours import NEUTRAL
 from covey.plots._cut import tree_and_cut
-from covey.plots._frame import require_limit, styled_axes
+from covey.plots._frame import styled_axes
 from covey.plots._legends import draw_key
-from covey.plots._names import Names, by_position
+from covey.plots._names import Names
 from covey.plots._text import in_sentence, shorten
 from covey.text import counted, format_number
 
@@ -103,11 +104,9 @@ def dendrogram(
 
 
 def _cluster_numbers(groups: Any, n_leaves: int) -> Array:
-    numbers = np.asarray(list(groups) if isinstance(groups, Iterator) else groups)
+    numbers = np.asarray(one_each(groups, n_leaves, "groups"))
     if numbers.ndim != 1 or numbers.dtype.kind not in "iu":
-        raise InputError("groups must be a flat sequence of whole numbers, with a cluster number for each row.")
-    if len(numbers) != n_leaves:
-        raise InputError(f"groups has {counted(len(numbers), 'value')} for {counted(n_leaves, 'row')}.")
+        raise InputError("groups must hold whole numbers: a cluster number for each row.")
     return numbers
 
 

@@ -8,7 +8,8 @@ from matplotlib.ticker import MaxNLocator
 
 from covey.compute.rows import Array
 from covey.estimator import column_names
-from covey.plots._frame import require_limit, styled_axes
+from covey.plots._arguments import require_limit
+from covey.plots._frame import styled_axes
 from covey.plots._mosaic import UNDER_MOSAIC, draw_mosaic, in_lines
 from covey.plots._names import Names
 from covey.plots._networks import picture_shape, require_network, telling_columns

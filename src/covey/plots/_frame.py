@@ -1,8 +1,5 @@
 """What the pictures have in common: the axes, their size and their styling."""
 
-from numbers import Integral
-from typing import Any
-
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
@@ -11,28 +8,10 @@ from matplotlib.transforms import ScaledTranslation, Transform
 from numpy.typing import ArrayLike
 
 from covey.compute.rows import Array
-from covey.errors import InputError
 from covey.plots._colours import ACCENT, FAINT, INK, NEUTRAL
 
 LARGE, SMALL = 11.5, 10.5  # Font sizes in points.
 _NARROW = 330  # In points.
-
-
-def require_fitted(model: Any, attribute: str, kind: str) -> None:
-    if not hasattr(model, attribute):
-        raise InputError(
-            f"This picture needs a fitted {kind}, but the {type(model).__name__} given has no {attribute}."
-        )
-
-
-def require_result(given: Any, kind: type, function: str) -> None:
-    if not isinstance(given, kind):
-        raise InputError(f"This picture needs what covey.{function} returns, not a {type(given).__name__}.")
-
-
-def require_limit(argument: str, value: Any, least: int = 0) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{argument} must be a whole number from {least} up, not {value!r}.")
 
 
 def styled_axes(ax: Axes | None) -> Axes:

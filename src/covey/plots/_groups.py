@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from covey.errors import InputError
 from covey.plots._colours import NEUTRAL, cluster_colour
 from covey.text import MISSING, counted
+from covey.validation.inputs import distinct_labels
 
 _MARKERS = "os^DvPX<>"  # Nine against the palette's ten, so that a shape does not follow one colour.
 _MAX_GROUPS = 30
@@ -31,7 +32,7 @@ class Group(NamedTuple):
 def split(labels: list[Any], rows: NDArray[np.intp]) -> list[Group]:
     """The groups in sorted order. They come from all the labels, so that colours do not depend on the rows drawn."""
     counts = Counter(labels)
-    present = sorted((label for label in counts if not _is_missing(label)), key=_order)
+    present = sorted((_tidied(label) for label in counts if not _is_missing(label)), key=_order)
     # Cutting by size leaves the largest groups their own entry in a legend that still fits.
     named = sorted(sorted(present, key=lambda label: -counts[label])[:_MAX_GROUPS], key=_order)
     positions = {label: position for position, label in enumerate(named)}
@@ -45,6 +46,12 @@ def split(labels: list[Any], rows: NDArray[np.intp]) -> list[Group]:
     if len(present) < len(counts):
         groups.append(Group(MISSING, NEUTRAL, "X", codes == -2))
     return groups
+
+
+def title_of(groups: Any, given: str | None) -> str | None:
+    """The heading that was asked for, or else the name of a series."""
+    name = getattr(groups, "name", None) if given is None else given
+    return None if name is None else str(name)
 
 
 def colours_of(labels: list[Any]) -> list[str]:
@@ -63,12 +70,7 @@ def by_cluster(values: Any, labels: Any, argument: str) -> dict[Any, NDArray[np.
     labels = np.asarray(labels)
     if labels.shape != numbers.shape:
         raise InputError(f"labels has shape {labels.shape}, but {argument} has {counted(len(numbers), 'value')}.")
-    try:
-        distinct, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    except TypeError:
-        distinct = None
-    if distinct is None or any(map(_is_missing, distinct.tolist())):
-        raise InputError("labels has missing values, or mixes text with numbers.")
+    distinct, codes, sizes = distinct_labels(labels)
     parts = np.split(numbers[np.argsort(codes)], sizes.cumsum()[:-1])
     return dict(zip(distinct.tolist(), map(np.sort, parts), strict=True))
 
@@ -80,8 +82,15 @@ def _numbers(labels: list[Any]) -> list[int]:
 
 
 def _is_missing(label: Any) -> bool:
+    if isinstance(label, str):
+        return not label
     # NaN and NaT differ from themselves; pandas' NA answers a comparison with itself.
     return label is None or not (isinstance(same := label == label, bool | np.bool_) and same)
+
+
+def _tidied(label: Any) -> Any:
+    """Gaps turn a column of cluster numbers into floats."""
+    return int(label) if isinstance(label, float | np.floating) and label.is_integer() else label
 
 
 def _order(label: Any) -> tuple[bool, Any]:

@@ -11,13 +11,14 @@ from matplotlib.image import AxesImage
 from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.hierarchy import Tree
+from covey.plots._arguments import by_position
 from covey.plots._branches import Branches
 from covey.plots._cells import averaged, colour_scale
 from covey.plots._colours import cluster_colour
 from covey.plots._cut import Cut, tree_and_cut
 from covey.plots._frame import SMALL, style, styled_axes
 from covey.plots._legends import draw_key
-from covey.plots._names import Names, by_position
+from covey.plots._names import Names
 from covey.tables.arrays import as_matrix
 from covey.text import counted
 

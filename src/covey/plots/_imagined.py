@@ -7,7 +7,8 @@ from matplotlib.axes import Axes
 
 from covey.errors import InputError
 from covey.estimator import as_generator
-from covey.plots._frame import require_limit, styled_axes
+from covey.plots._arguments import require_limit
+from covey.plots._frame import styled_axes
 from covey.plots._mosaic import GREYS, UNDER_MOSAIC, brightness_range, draw_mosaic, in_lines
 from covey.plots._networks import picture_shape, require_network
 from covey.plots._notes import footnote

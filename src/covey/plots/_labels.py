@@ -11,9 +11,9 @@ from matplotlib.collections import LineCollection
 from matplotlib.text import Annotation
 from numpy.typing import NDArray
 
+from covey.compute.rows import Array
 from covey.plots._text import write
 
-Array = NDArray[np.float64]
 SOLID = 16  # The weight of an obstacle that no optional label may cover.
 BACKING = {"boxstyle": "round,pad=0.12", "facecolor": "white", "edgecolor": "none", "alpha": 0.8}
 
@@ -32,7 +32,7 @@ _ALONG = np.linspace(0.1, 0.9, 9)[:, None, None]
 class _Tally:
     """Running totals of weights over squares of a point, which give the weight in any box from its four corners."""
 
-    def __init__(self, places: Array, weights: NDArray[Any], frame: Array) -> None:
+    def __init__(self, places: Array, weights: Array, frame: Array) -> None:
         self._corner = frame[0] - _BORDER
         self._size = np.ceil(np.ptp(frame, axis=0)).astype(int) + 2 * _BORDER
         squares = np.floor(places - self._corner)

@@ -25,11 +25,18 @@ _UNDER_TICKS, _OVER_KEPT = 22, 21
 
 
 def loss_curves(model: Any, *, ax: Axes | None = None) -> Axes:
-    """Draw the loss per row after each epoch of a fitted Autoencoder, RBM or DeepBeliefNet. Returns the axes.
+    """Draw the loss per row after each epoch of training.
 
     With early stopping, the held-out loss is drawn too and the epoch that was kept is marked. Several stages each
     get a panel with its own scales, in ``ax.child_axes``. A loss that spans more than a factor of 20 is drawn on a
     logarithmic scale.
+
+    Parameters
+    ----------
+    model
+        A fitted Autoencoder, RBM or DeepBeliefNet.
+    ax
+        Where to draw, and what is returned. The default is a new pyplot figure.
     """
     require_network(model)
     histories: list[History] = model.history_

@@ -1,33 +1,20 @@
 """Names along an axis, sized and thinned to the room that there is when it is drawn."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from math import ceil, floor
-from typing import Any
 
 from matplotlib.axis import Axis, XAxis
 from matplotlib.ticker import FuncFormatter, Locator
 
-from covey.errors import InputError
 from covey.plots._colours import MUTED
 from covey.plots._frame import SMALL
 from covey.plots._notes import NOTE_SIZE, as_lines
 from covey.plots._text import shorten, text_width, write, write_ticks
-from covey.text import counted
 
 _SMALLEST, _THINNED, _LARGEST = 5, 8, SMALL - 0.5  # Font sizes in points.
 _LEADING = 1.2
 _NOTE_SHARE = 0.86  # Less than a footnote has, since the label of an axis moves sideways with it.
 _WIDTH = 20  # In characters.
-
-
-def by_position(names: Any, count: int, noun: str = "row") -> Sequence[Any]:
-    """The names, to be indexed from 0. They are not copied, since few of a million are ever shown."""
-    if isinstance(names, str) or not isinstance(names, Iterable) or len(getattr(names, "shape", [count])) != 1:
-        raise InputError(f"names must be a flat sequence with one name for each {noun}.")
-    listed: Any = names if hasattr(names, "__getitem__") and not isinstance(names, Mapping) else list(names)
-    if len(listed) != count:
-        raise InputError(f"names has {counted(len(listed), 'value')} for {counted(count, noun)}.")
-    return getattr(listed, "iloc", listed)  # A pandas series would look up its index.
 
 
 def name_lines(axis: Axis, places: Iterable[float], names: Sequence[object], length: float) -> None:

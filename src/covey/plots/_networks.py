@@ -10,7 +10,7 @@ import numpy as np
 from covey.compute.rows import Array
 from covey.errors import InputError
 from covey.estimator import column_names
-from covey.plots._frame import require_fitted
+from covey.plots._arguments import require_fitted
 
 Shape = tuple[int, int]
 

@@ -1,15 +1,12 @@
 """What maps of components share: the choice of components, the frame and the legend beside it."""
 
-from collections.abc import Collection, Iterable, Sequence
-from numbers import Integral
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from covey.errors import InputError
 from covey.plots._colours import FAINT, INK, MUTED
 from covey.plots._frame import SMALL, is_narrow, shifted, styled_axes
 from covey.plots._groups import Group
@@ -18,16 +15,6 @@ from covey.plots._text import shorten, write
 
 SPACER = Group("", "none", "", np.zeros(0, dtype=bool))  # Divides a legend in two.
 _LEGEND_ROWS = 16
-
-
-def component_indices(components: Any, count: int, lengths: Collection[int] = (2,)) -> list[int]:
-    """From numbers counted from 1 to indices."""
-    chosen = list(components) if isinstance(components, Iterable) else []
-    are_known = all(isinstance(m, Integral) and 1 <= int(m) <= count for m in chosen)
-    if not are_known or len(chosen) not in lengths or len(set(chosen)) < len(chosen):
-        wanted = f"two different numbers from 1 to {count}" if count > 1 else "(1,), since the model has only one"
-        raise InputError(f"components must be {wanted}, not {components!r}.")
-    return [int(m) - 1 for m in chosen]
 
 
 def plane(ax: Axes | None, titles: Sequence[str]) -> Axes:

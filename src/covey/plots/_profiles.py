@@ -1,13 +1,15 @@
 """The heat map of what sets each cluster apart."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
 from covey.estimator import column_names
+from covey.plots._arguments import by_position, require_fitted
 from covey.plots._colours import cluster_colour, ink_on
-from covey.plots._frame import SMALL, height_of, require_fitted, room_of, styled_axes
+from covey.plots._frame import SMALL, height_of, room_of, styled_axes
 from covey.plots._notes import footnote
 from covey.plots._text import fitted, shorten, text_width, write, write_ticks
 from covey.plots._tiles import KEY_DEPTH, draw_colour_key, draw_tiles, signed
@@ -18,16 +20,30 @@ _CHIP_PAD = 0.25  # In ems.
 _HEAD_AND_KEY = 20  # The points of height that these take, beyond the margins that axes have before a layout.
 
 
-def cluster_profiles(kmeans: Any, *, group_title: str = "Cluster", ax: Axes | None = None) -> Axes:
+def cluster_profiles(
+    kmeans: Any, *, names: Iterable[Any] | None = None, group_title: str = "Cluster", ax: Axes | None = None
+) -> Axes:
     """Draw how far each centre of a fitted k-means lies above or below the average, column by column.
 
     The average is the mean of the centres weighted by cluster size. Differences are in the units of the fitted
     data and share one colour scale, so fit on standardised columns. The 20 columns that differ most between
-    clusters are shown, in that order. ``group_title`` is the word for a cluster. Returns the axes.
+    clusters are shown, in that order.
+
+    Parameters
+    ----------
+    kmeans
+        A fitted KMeans or OnlineKMeans.
+    names
+        One name per column, such as a vectoriser's ``get_feature_names_out()``. The default is those of the fit.
+    group_title
+        The word for a cluster.
+    ax
+        Where to draw, and what is returned. The default is a new pyplot figure.
     """
     require_fitted(kmeans, "cluster_centers_", "KMeans")
     centres = np.asarray(kmeans.cluster_centers_, dtype=float)
     k, n_columns = centres.shape
+    named = column_names(kmeans, n_columns) if names is None else by_position(names, n_columns, "column")
     if (sizes := getattr(kmeans, "cluster_sizes_", getattr(kmeans, "counts_", None))) is None:
         require_fitted(kmeans, "labels_", "KMeans")
         sizes = np.bincount(kmeans.labels_, minlength=k)
@@ -42,8 +58,7 @@ def cluster_profiles(kmeans: Any, *, group_title: str = "Cluster", ax: Axes | No
     draw_tiles(ax, rows, clusters, cells.ravel(), [signed(value, reach) for value in cells.flat], reach)
     ax.set(xlim=(-0.5, k - 0.5), ylim=(len(shown) - 0.5, -0.5))
     ax.spines[:].set_visible(False)
-    names = column_names(kmeans, n_columns)
-    left = _name_rows(ax, [names[j] for j in shown], 0.45 if k <= _FEW_CLUSTERS else 0.38)
+    left = _name_rows(ax, [named[j] for j in shown.tolist()], 0.45 if k <= _FEW_CLUSTERS else 0.38)
     _head_columns(ax, k, (room_of(ax) - left) / k, group_title)
     draw_colour_key(ax, (0.5, 0), (0, -8), [signed(-reach, reach), "average", signed(reach, reach)])
     if len(shown) < n_columns:

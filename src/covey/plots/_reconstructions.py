@@ -6,12 +6,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.utils import _safe_indexing
 
-from covey.plots._frame import require_limit, styled_axes
+from covey.plots._arguments import as_table, require_limit
+from covey.plots._frame import styled_axes
 from covey.plots._mosaic import GREYS, UNDER_MOSAIC, brightness_range, draw_mosaic, in_lines
 from covey.plots._networks import picture_shape, require_network
 from covey.plots._notes import footnote
 from covey.plots._row_tiles import draw_row_tiles
-from covey.plots._rows import as_table
 from covey.tables.arrays import as_matrix
 
 

@@ -1,6 +1,5 @@
 """The rows of a table as points on a map: a sample of them, in their groups."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -8,11 +7,12 @@ from matplotlib.axes import Axes
 from scipy.sparse import issparse
 from sklearn.utils import _safe_indexing
 
-from covey.errors import InputError
+from covey.compute.rows import Array
+from covey.plots._arguments import one_per_row
 from covey.plots._colours import MAIN
 from covey.plots._frame import is_narrow
 from covey.plots._groups import Group, split
-from covey.plots._labels import Array
+from covey.validation.sampling import sample_rows
 
 _MAX_POINTS, _MAX_POINTS_IF_NARROW = 1500, 800
 
@@ -55,27 +55,6 @@ class Rows(NamedTuple):
             ax.plot(*self.scores[group.members].T, **group.look(size), alpha=alpha, zorder=2 - group.members.mean())
 
 
-def sample_of(count: int, most: int = _MAX_POINTS) -> np.typing.NDArray[np.intp]:
+def sample_of(count: int, most: int = _MAX_POINTS) -> Array:
     """The places of as many points as are worth drawing, the same ones every time."""
-    if count <= most:
-        return np.arange(count)
-    return np.sort(np.random.default_rng(0).choice(count, most, replace=False))
-
-
-def as_table(X: Any, model: Any, kind: str, dtype: type | None = None) -> Any:
-    """X with a shape that suits the model. Nested lists become an array of ``dtype``."""
-    X = X if hasattr(X, "shape") else np.asarray(X, dtype)
-    if len(X.shape) != 2 or X.shape[0] == 0 or X.shape[1] != model.n_features_in_:
-        raise InputError(
-            f"X must have rows of {model.n_features_in_} columns, like the {kind}, but has shape {X.shape}."
-        )
-    return X
-
-
-def one_per_row(values: Any, n_rows: int, argument: str) -> list[Any]:
-    if isinstance(values, str) or not isinstance(values, Iterable) or len(getattr(values, "shape", [n_rows])) != 1:
-        raise InputError(f"{argument} must be a flat sequence with one value for each row of X.")
-    listed = values.tolist() if isinstance(values, np.ndarray) and values.dtype.kind != "M" else list(values)
-    if len(listed) != n_rows:
-        raise InputError(f"{argument} has {len(listed):,} values, but X has {n_rows:,} rows.")
-    return listed
+    return sample_rows((count, 1), most, np.random.default_rng(0))

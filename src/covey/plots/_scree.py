@@ -8,14 +8,16 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator, PercentFormatter, StrMethodFormatter
 
+from covey.compute.rows import Array
 from covey.decomposition import PCA
 from covey.decomposition.correspondence import Correspondence
 from covey.decomposition.parallel import ParallelAnalysis
 from covey.decomposition.projection import Projection
 from covey.errors import InputError
+from covey.plots._arguments import require_fitted
 from covey.plots._colours import ACCENT, INK, MAIN, MUTED, PALE
-from covey.plots._frame import SMALL, height_of, require_fitted, rule, style, styled_axes, width_of
-from covey.plots._labels import BACKING, Array
+from covey.plots._frame import SMALL, height_of, rule, style, styled_axes, width_of
+from covey.plots._labels import BACKING
 from covey.plots._legends import legend_beneath
 from covey.plots._notes import UNDER_LABEL, footnote
 from covey.text import counted, percent

@@ -5,8 +5,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
 
 from covey.errors import InputError
+from covey.plots._arguments import require_result
 from covey.plots._colours import INK, MUTED, ink_on
-from covey.plots._frame import SMALL, boxes, require_result, styled_axes, width_of
+from covey.plots._frame import SMALL, boxes, styled_axes, width_of
 from covey.plots._groups import colours_of
 from covey.plots._notes import footnote
 from covey.plots._text import fitted, shorten, text_width, write, write_ticks
@@ -25,8 +26,16 @@ _BESIDE_ZONES = 0.85  # The share of the width that their names leave to the bar
 def stability_by_cluster(stability: Stability, *, group_title: str = "Cluster", ax: Axes | None = None) -> Axes:
     """Draw each cluster's mean Jaccard index as a bar, with a line over the middle 80% of the resamples.
 
-    ``stability`` is what ``covey.stability`` returns, and ``group_title`` is the word for a cluster. Dashed lines
-    divide the stable clusters from the doubtful and the unstable. Returns the axes.
+    Dashed lines at 0.75 and 0.6 divide the stable clusters from the uncertain and the unreliable.
+
+    Parameters
+    ----------
+    stability
+        What ``covey.stability`` returns.
+    group_title
+        The word for a cluster.
+    ax
+        Where to draw, and what is returned. The default is a new pyplot figure.
     """
     require_result(stability, Stability, "stability")
     clusters, means = stability.clusters.tolist(), stability.jaccard
