@@ -8,17 +8,20 @@ import polars as pl
 from covey.compute.rows import Array
 from covey.tables.frames import as_floats, taken
 from covey.tables.preparation import Levels, Numbers, Preparation
+from covey.tables.scaling import bulk_centre_and_spread
+from covey.validation.columns import steps
 
 _MOST_ROWS, _FEWEST_ROWS = 1000, 20
 _MOST_COLUMNS = 300
 _FEW_VALUES = 20
+_LARGE_STEP = 0.25  # standard deviations
 _ROUNDING = 1e-5  # the share of its variance that rounding leaves of a column that was computed from others
 
 
 @dataclass(frozen=True)
 class Redundancy:
     repeats: dict[str, str]  # each column of levels or few values that one other column settles, with that column
-    computed: list[str]  # sums, differences, products and ratios of numeric columns
+    computed: list[str]  # sums, differences, products and ratios that take in a coarse numeric column
 
     def features(self, preparation: Preparation, *, with_computed: bool) -> Array:
         """Which of them belong to such columns."""
@@ -35,12 +38,8 @@ def find_redundancy(table: pl.DataFrame, preparation: Preparation, rows: Array) 
     repeats = _repeats(np.array(keys), [isinstance(recipe, Numbers) for recipe in recipes])
     if len(repeats) == len(recipes) - 1:  # then their agreement is all that the table has to say
         repeats = {}
-    # Of a count, a price and their product, the count must stay: its steps are what the search allows for.
     numeric = [place for place, recipe in enumerate(recipes) if isinstance(recipe, Numbers) and place not in repeats]
-    numeric.sort(key=lambda place: keys[place].max() > _FEW_VALUES)
-    values = np.array([as_floats(columns[place]) for place in numeric]).reshape(-1, len(rows))
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        computed = {numeric[at] for form in (values, np.log(values)) for at in _dependent(form)}
+    computed = _computed_from_coarse({place: as_floats(columns[place]) for place in numeric})
     return Redundancy(
         {recipes[place].name: recipes[source].name for place, source in repeats.items()},
         [recipes[place].name for place in sorted(computed)],
@@ -70,6 +69,33 @@ def _repeats(keys: Array, is_number: list[bool]) -> dict[int, int]:
             follows &= is_number[source] & (changes.sum(axis=1) < np.minimum(n_values[others], len(order) / 5))
         found |= {other: source for other in others[follows].tolist() if other != source and other not in found}
     return found
+
+
+def _computed_from_coarse(columns: dict[int, Array]) -> set[int]:
+    """The steps of a count show as gaps in its product with a price, where the search does not allow for them.
+
+    A column that comes from smooth ones alone has no such gaps, and may be the one that shows real groups.
+    """
+    coarseness = {place: _coarseness(values) for place, values in columns.items()}
+
+    def computed(places: list[int]) -> set[int]:
+        values = np.array([columns[place] for place in places], ndmin=2)
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            return {places[at] for form in (values, np.log(values)) for at in _dependent(form)} if places else set()
+
+    # The coarsest come first, and so stay.
+    every, smooth = computed(sorted(columns, key=lambda p: -coarseness[p])), [p for p in columns if not coarseness[p]]
+    while (found := every - computed(smooth)).intersection(smooth):
+        smooth = [place for place in smooth if place not in found]  # they pass the steps on
+    return found
+
+
+def _coarseness(values: Array) -> int:
+    """2 for few values, 1 for a heap of equal values that stands apart from the others, and 0 for a smooth column."""
+    known = np.sort(values[~np.isnan(values)])
+    if len(np.unique(known)) <= _FEW_VALUES:
+        return 2
+    return int(steps(known[:, None])[0] > _LARGE_STEP * bulk_centre_and_spread(known)[1])
 
 
 def _dependent(values: Array) -> list[int]:

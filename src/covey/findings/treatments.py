@@ -42,9 +42,10 @@ def describe_columns(
             steps += _of_levels(recipe, column, role)
         else:
             steps += _of_numbers(recipe, n_missing > 0, choices, int(census.n_capped[preparation.starts[place]]))
-        if name in redundancy.repeats or name in redundancy.computed:
-            source = redundancy.repeats.get(name, "other columns")
-            steps.append(Step(f"follows from {source}, so it is no evidence of groups"))
+        if (source := redundancy.repeats.get(name)) is not None:
+            steps.append(Step(f"follows from {source}, so it is no evidence of groups", _option("--ignore", source)))
+        elif name in redundancy.computed:
+            steps.append(Step("follows from other columns, so it is no evidence of groups"))
         facts.append(ColumnFacts(name, role.kind, n_missing, steps))
     return facts
 
