@@ -28,13 +28,15 @@ def write_folder(folder: Path, findings: Findings, page: str, rows: Iterable[pl.
     """All the files or none."""
     folder.mkdir(parents=True, exist_ok=True)
     names = REPORT, rows_file, MODEL, SUMMARY
+    # An analysis writes its rows once, so a second format beside them is the user's own.
+    outdated = [] if (folder / rows_file).exists() else [name for name in _ROWS if name != rows_file]
     with replacing_all([folder / name for name in names]) as (report_path, rows_path, model_path, summary_path):
         write_parts(rows, rows_path)  # first, so that a run that is killed meanwhile leaves no report
         report_path.write_text(page, encoding="utf-8")
         save(findings.model, model_path)
         summary_path.write_text(json.dumps(record(findings), indent=2, allow_nan=False) + "\n", encoding="utf-8")
-    for earlier in set(_ROWS) - {rows_file}:
-        (folder / earlier).unlink(missing_ok=True)
+    for name in outdated:
+        (folder / name).unlink(missing_ok=True)
 
 
 def check_folder(folder: Path, sources: Sequence[Path]) -> None:
