@@ -11,13 +11,15 @@ import numpy as np
 import polars as pl
 
 from covey import progress
-from covey.blocks import Stream, streamed
-from covey.blocks.opening import are_paths, open_table
+from covey.blocks import Stream
+from covey.blocks.opening import are_paths
 from covey.compute.rows import Array
 from covey.decomposition.notes import component_names
 from covey.errors import InputError
 from covey.findings.chain import Findings, find_structure
-from covey.findings.model import Placement, SegmentModel
+from covey.findings.given import open_given
+from covey.findings.model import SegmentModel
+from covey.findings.placement import Placement
 from covey.findings.review import Review
 from covey.findings.settings import Settings
 from covey.report.folder import REPORT, check_folder, rows_name, write_folder
@@ -29,17 +31,24 @@ from covey.tables.sources import STANDARD_INPUT
 from covey.text import as_texts, listed
 from covey.validation.choice import Verdict
 
-_DEFAULTS = [("method", "kmeans"), ("encoding", "auto")]
+_DEFAULTS = {"method": "kmeans", "encoding": "auto"}
 
 
 @dataclass(frozen=True, repr=False, eq=False)
 class Analysis:
-    """The segments of a table. It prints as a short digest, and shows the whole report in a notebook."""
+    """The segments of a table. It prints as a short digest, and shows the whole report in a notebook.
+
+    Attributes
+    ----------
+    files : those that were read, which `write` refuses to replace
+    title : what the report calls the table
+    command : the call that gives this result again
+    """
 
     findings: Findings
-    files: list[Path]  # those that were read
-    title: str  # what the table is called
-    command: str  # how to get this result again
+    files: list[Path]
+    title: str
+    command: str
 
     @property
     def verdict(self) -> Verdict:
@@ -48,6 +57,7 @@ class Analysis:
 
     @property
     def n_clusters(self) -> int:
+        """The number of segments. There are at least 2, whatever the verdict."""
         return self.model.n_clusters
 
     @property
@@ -74,18 +84,48 @@ class Analysis:
         placer = self.findings.placer
         return whole.stream.then(lambda part: part._replace(cells=_with_places(part.cells, placer(part.cells)[1])))
 
-    def assign(self, table: Any) -> Any:
-        """A frame, file or scan of new rows, with each one's `cluster`, `margin` and `fits_nothing`."""
-        return self.model.assign(table)
+    def assign(self, table: Any, **reading: Any) -> Any:
+        """Give new rows their segments, and warn of levels that the analysis did not see.
+
+        Parameters
+        ----------
+        table : files as for `scan`, a scan, a pandas, Polars or Dask frame, or a 2-D array
+            It needs the columns that formed the segments, in any order. Others are kept.
+        reading : any of the keywords `decimal`, `missing`, `text`, `header` and `sheet`, as in `read_table`
+            What they leave open is read as the analysed file was. `missing` applies to frames too.
+
+        Returns
+        -------
+        A Polars frame, or a scan for a scan or a Dask frame, with each row's `cluster`, `margin` and `fits_nothing`.
+        """
+        return self.model.assign(table, **reading)
 
     def review(self, table: Any, **reading: Any) -> Review:
-        """The rows of `assign`, with their unseen levels and the shifts in the segments' shares."""
+        """Give new rows their segments, and report unseen levels, other units and shifts in the segments' shares.
+
+        Parameters
+        ----------
+        table, reading : as in `assign`
+
+        Returns
+        -------
+        Review
+        """
         return self.model.review(table, **reading)
 
     def write(self, folder: str | os.PathLike[str], *, rows: str = "csv") -> Path:
-        """Write report.html, rows.csv, summary.json and model.covey, all or none; return the path of the report.
+        """Write report.html, rows.csv, summary.json and model.covey, all or none.
 
-        With `rows="parquet"`, the rows go to rows.parquet.
+        Parameters
+        ----------
+        folder : path
+            It is made if need be. The files of an earlier analysis are replaced; any other of these names is an error.
+        rows : "csv" or "parquet"
+            The format of the rows; with "parquet" they go to rows.parquet.
+
+        Returns
+        -------
+        The path of the report.
         """
         folder, rows_file = Path(folder), rows_name(rows)
         check_folder(folder, self.files)
@@ -143,22 +183,30 @@ def analyze(
     ----------
     table_or_path : files as for `scan`, a scan, a pandas, Polars or Dask frame, or a 2-D array
     n_clusters : int or None
-        None takes the number of natural groups or, without groups, the best number of stable slices.
+        From 2 to 50. None takes the number of natural groups or, without groups, the best number of stable slices.
     target : column name
         It is held out of the clustering, and compared across the segments.
-    method : "kmeans", or a linkage such as "ward", "average" or "complete"
+    method : "kmeans", "ward", "average", "complete", "single", "weighted", "centroid" or "median"
+        It forms the segments. The verdict does not depend on it.
     ids, ignore, numeric, categorical : column names
-        Roles, in place of those that the columns seem to have. Every column stays in the output rows.
+        Roles, in place of those that the columns seem to have. Every column stays in the output rows, and the first
+        of `ids` names rows in the report.
     log, no_log, no_cap, no_pool : column names
         Take logarithms or do not, leave extreme values uncapped, and keep rare levels apart.
     fill : what a gap means, by column, as in {"claims": 0}
     encoding : "auto", "indicators" or "famd"
+        Rows are compared on z-scores beside 0/1 indicators, or on FAMD's leading dimensions. "auto" chooses.
     random_state : int
+        The seed, which the report records.
     stream : bool or None
         Read the files in blocks and learn from a sample. None does so if the table would not fit in memory.
     client : as in `scan`
     decimal, missing, text, header, sheet : as in `read_table`. The model reads new files in the same way.
         `missing` applies to frames too.
+
+    Returns
+    -------
+    Analysis
     """
     named = {
         "target": target,
@@ -174,40 +222,35 @@ def analyze(
     columns: dict[str, Any] = {argument: as_texts(names) for argument, names in named.items()}
     if len(columns["target"]) > 1:
         raise InputError("target must be one column.")
-    choices = Choices(**columns, fill={str(name): value for name, value in (fill or {}).items()})
+    if fill is not None and not hasattr(fill, "items"):
+        raise InputError(f"fill must give a number for each column, as in {{'claims': 0}}, not {fill!r:.60}.")
+    choices = Choices(**columns, fill={} if fill is None else {str(name): value for name, value in fill.items()})
     settings = Settings(choices, n_clusters, method, encoding, random_state)
-    reading = Reading.of(decimal, missing, text, header)
-    read_options = {
-        name: value for name, value in (vars(reading) | {"sheet": sheet}).items() if value not in (None, [])
-    }
-
-    table, files, named_as = table_or_path, list[Path](), list[str]()
-    if are_paths(table):
-        named_as = [
-            Path(path).name or Path.cwd().name for path in (table if isinstance(table, list | tuple) else [table])
-        ]
-        with progress.stage("Reading the table"):
-            table, reading, files = open_table(table, reading, sheet, stream=stream, client=client)
-    else:
-        for_files = read_options | {"missing": None, "stream": stream, "client": client}
-        for name in (name for name, value in for_files.items() if value is not None):
-            raise InputError(f"{name} is for reading a file, but the table is already in memory or scanned.")
-    if is_stream := isinstance(table := streamed(table), Stream):
-        files = list(table.files)
-        reading = (
-            replace(table.reading, missing=[*table.reading.missing, *reading.missing])
-            if files and not named_as
-            else reading
-        )
+    given = Reading.of(decimal, missing, text, header)
+    table, reading, files = open_given(table_or_path, given, sheet, stream=stream, client=client)
+    is_stream = isinstance(table, Stream)
     findings = find_structure(table if is_stream else as_frame(table), settings, reading)
 
-    given = {"n_clusters": n_clusters, **vars(choices), "target": target, "method": method, "encoding": encoding}
-    given = {name: value for name, value in given.items() if value and (name, value) not in _DEFAULTS}
-    given |= read_options | ({"stream": True} if is_stream and named_as else {}) | {"random_state": random_state}
-    source = "table" if not named_as else repr(named_as[0] if len(named_as) == 1 else named_as)
-    command = f"covey.analyze({', '.join([source, *(f'{name}={value!r}' for name, value in given.items())])})"
-    title = "the table" if named_as in ([], [str(STANDARD_INPUT)]) else listed(named_as, 2)
-    return Analysis(findings, [file if file == STANDARD_INPUT else file.absolute() for file in files], title, command)
+    names = _file_names(table_or_path)
+    options = {"n_clusters": n_clusters, **vars(choices), "target": target, "method": method, "encoding": encoding}
+    # Figures from a sample differ from those of all rows, so the command must not leave that choice open.
+    options |= vars(given) | {"sheet": sheet, "stream": True if is_stream and names else stream}
+    title = "the table" if names in ([], [str(STANDARD_INPUT)]) else listed(names, 2)
+    files = [file if file == STANDARD_INPUT else file.absolute() for file in files]
+    return Analysis(findings, files, title, _command(names, options | {"random_state": random_state}))
+
+
+def _file_names(table: Any) -> list[str]:
+    """Without their folders, which a report that is passed on should not show."""
+    paths = [] if not are_paths(table) else table if isinstance(table, list | tuple) else [table]
+    return [Path(path).name or Path.cwd().name for path in paths]
+
+
+def _command(names: list[str], options: dict[str, Any]) -> str:
+    source = "table" if not names else repr(names[0] if len(names) == 1 else names)
+    plain = {name: value.item() if isinstance(value, np.generic) else value for name, value in options.items()}
+    given = [f"{name}={value!r}" for name, value in plain.items() if value not in (None, [], {}, _DEFAULTS.get(name))]
+    return f"covey.analyze({', '.join([source, *given])})"
 
 
 def _with_places(table: pl.DataFrame, placed: Placement) -> pl.DataFrame:

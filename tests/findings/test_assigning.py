@@ -86,6 +86,20 @@ def test_unseen_levels_are_counted_and_the_other_columns_decide(birds):
     assert "'Anvers' (163)" in repr(birds.review(moved))
 
 
+def test_every_kind_of_missing_level_is_the_same_level(birds):
+    frame = pd.read_csv(PENGUINS).iloc[[0] * 4].assign(sex=np.array([None, np.nan, pd.NA, "?"], object))
+    review = birds.review(frame, missing="?")
+    assert (review.unseen, review.rows["margin"].n_unique(), review.rows["margin"].is_finite().all()) == ({}, 1, True)
+    assert birds.review(frame.assign(island=frame.sex), missing="?").unseen == {"island": {"(missing)": 4}}
+
+
+def test_the_options_for_reading_apply_to_files_and_are_refused_for_frames(birds, tmp_path):
+    TABLE.write_csv(tmp_path / "new.csv", separator=";", decimal_comma=True, null_value="lost")
+    assert_array_equal(birds.assign(tmp_path / "new.csv", decimal=",", missing="lost")["cluster"], birds.labels)
+    with pytest.raises(InputError, match="sheet is for reading a file"):
+        birds.review(TABLE, sheet="2024")
+
+
 def test_shifts_are_reported_only_beyond_chance(birds):
     assert birds.review(TABLE).shifted == birds.review(TABLE[::7]).shifted == birds.review(TABLE[-3:]).shifted == []
     review = birds.review(pl.concat([TABLE, *[TABLE.filter(species="Chinstrap")] * 2]))

@@ -5,11 +5,16 @@ import pandas as pd
 import polars as pl
 import pytest
 import sklearn.metrics
-from answers import PENGUINS, assert_same_map, by_first_row, outside_table
+from answers import PENGUINS, assert_same_map, by_first_row, col, outside_table
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from covey import FAMD, InputError, analyze
+from covey.findings.encoding import group_encoding
+from covey.findings.redundancy import find_redundancy
+from covey.tables.choices import Choices
+from covey.tables.preparation import prepare
+from covey.tables.roles import column_roles
 
 
 def planted(n_rows, shares):
@@ -133,8 +138,9 @@ def test_unusual_rows_are_found_with_their_reasons():
 
 
 def test_a_few_different_rows_among_many_copies_are_not_missed():
-    values = np.r_[np.zeros(150_000), np.ones(150_000), 5.0]
-    assert np.bincount(analyze(values[:, None], n_clusters=3).labels).tolist() == [150_000, 150_000, 1]
+    result = analyze(np.repeat(np.float32([0.1, 0.7, 3]), [150_000, 150_000, 1])[:, None], n_clusters=3)
+    assert np.bincount(result.labels).tolist() == [150_000, 150_000, 1]
+    assert result.rows["margin"].min() == 1  # every row is at its centre, which long float32 sums would miss
 
 
 def two_groups():
@@ -223,10 +229,11 @@ def test_names_that_look_like_patterns_in_every_role(target):
         ({"ignore": "y"}, "no column 'y'"),
         ({"ids": ["x"]}, "No column is left"),
         ({"random_state": -1}, "seed"),
-        ({"method": "dbscan"}, "one of kmeans, single"),
+        ({"method": "dbscan"}, "method must be one of 'kmeans', 'single'"),
         ({"method": "ward", "n_clusters": 3}, "only 2 distinct rows"),
         ({"log": "x"}, "--log is for numeric columns"),
         ({"decimal": ","}, "already in memory"),
+        ({"fill": 0}, "fill must give a number for each column"),
     ],
 )
 def test_bad_options(options, cause):
@@ -296,12 +303,30 @@ def test_columns_that_follow_from_others_make_no_groups():
         "continuum",
         {"band": "age", "senior": "age"},
     )
+    assert [step.undo for step in banded.findings.columns[3].steps if "follows" in step.text] == ["--ignore age"]
     count, price = generator.integers(1, 4, 600), generator.lognormal(3, 0.3, 600).round(2)
     sales = analyze(pd.DataFrame({"total": count * price, "count": count, "price": price}))
     assert (sales.verdict, len(sales.findings.samples.redundancy.computed)) == ("continuum", 1)
     city = generator.integers(12, size=600)
     nested = analyze(frame.assign(region=[f"r{c // 4}" for c in city], city=[f"c{c}" for c in city]))
     assert sklearn.metrics.adjusted_rand_score(city // 4, nested.labels) < 0.05
+
+
+def test_groups_that_show_in_a_ratio_of_smooth_columns_are_found_wherever_it_stands():
+    frame, generator = people(300)
+    is_dear, kilos = np.arange(300) >= 200, generator.uniform(5, 100, 300)
+    price = np.where(is_dear, 13, 10) + generator.normal(0, 0.3, 300)
+    assert_array_equal(analyze(frame.assign(kilos=kilos, amount=kilos * price, price=price)).labels, is_dear)
+
+
+def test_the_steps_of_a_coarse_column_are_followed_through_a_chain_of_columns():
+    generator = np.random.default_rng(0)
+    count, (price, fee, base, extra) = generator.integers(1, 4, 300), generator.lognormal(3, 0.2, (4, 300))
+    bonus = extra * (np.arange(300) % 3 == 0)
+    columns = {"price": price, "fee": fee, "total": count * price, "due": count * price + fee, "count": count}
+    table = pl.DataFrame(columns | {"base": base, "pay": base + bonus, "bonus": bonus})
+    preparation = prepare(table, column_roles(table, Choices()), Choices())
+    assert find_redundancy(table, preparation, np.arange(300)).computed == ["total", "due", "pay"]
 
 
 def test_copies_of_rows_are_no_evidence():
@@ -325,3 +350,63 @@ def test_the_verdict_does_not_depend_on_the_method_or_the_number_asked_for():
 def test_of_two_segments_with_the_same_traits_the_stronger_is_very_much_so():
     values = np.random.default_rng(0).normal(size=(1000, 1)) + np.repeat([0, 10, 20], [600, 300, 100])[:, None]
     assert analyze(values).model.names == ["low x0", "high x0", "very high x0"]
+
+
+def test_far_from_zero():
+    result = analyze(rows := 1.7e9 + col([0, 1, 10, 11]), n_clusters=2)
+    assert by_first_row(result.labels) == by_first_row(result.assign(rows)["cluster"]) == [0, 0, 1, 1]
+    assert_allclose(result.findings.trust.widths, [0.9048, 0.8947, 0.8947, 0.9048], atol=1e-4)
+
+
+def test_a_constant_column_is_named_and_a_tiny_one_counts():
+    result = analyze(pl.DataFrame({"same": np.full(100, 0.1), "tiny": np.arange(100) * 1e-20}), n_clusters=2)
+    assert "same (the same in every row)" in str(result)
+    assert result.rows["PC1"].var() == pytest.approx(1, abs=0.02)
+    assert by_first_row(result.labels) == [0] * 50 + [1] * 50
+
+
+def test_the_signs_of_the_scores_do_not_depend_on_the_order_of_the_rows():
+    generator = np.random.default_rng(0)
+    rows = generator.normal(size=(12, 1)) * [1, -1] + generator.normal(size=(12, 2))
+    orders = [generator.permutation(12) for _ in range(3)]
+    first, *others = (analyze(rows[order]).rows["PC1", "PC2"].to_numpy()[np.argsort(order)] for order in orders)
+    assert_allclose(others, [first] * 2, atol=1e-5)
+
+
+def test_the_dimensions_of_a_wide_table_are_exact():
+    findings = analyze(np.random.default_rng(0).normal(size=(60, 600)), n_clusters=2).findings
+    expected = np.linalg.eigvalsh(np.cov(findings.samples.capped.T))[::-1]
+    assert_allclose(findings.dimensions.pca.explained_variance_[:2], expected[:2])
+
+
+def test_the_directions_of_the_widest_table_take_little_memory():
+    rows = np.random.default_rng(0).normal(size=(16, 100_000))
+    assert group_encoding(rows, np.arange(16) % 2, keep_rest=True).axes.shape == (100_000, 3)
+
+
+@pytest.mark.parametrize(
+    ("rows", "method", "count"),
+    [
+        (col([0] * 6 + [10, 11, 20]), "complete", 4),
+        (np.array([[0, 0.1], [2, 0], [1, 1.8], [20, 0]]), "centroid", 3),
+        (col(range(6)), "single", 3),
+        (col([0, 1, 3, 7]), "single", 4),
+    ],
+    ids=["identical rows", "inversion", "ties", "a segment for each row"],
+)
+def test_awkward_trees_give_the_number_asked_for_and_keep_copies_together(rows, method, count):
+    labels = analyze(rows, method=method, n_clusters=count).labels
+    assert set(labels) == set(range(count))
+    assert len(np.unique(np.c_[rows, labels], axis=0)) == len(np.unique(rows, axis=0))
+
+
+def test_a_matrix_of_dissimilarities_is_not_taken_for_rows():
+    with pytest.raises(InputError, match="--metric precomputed"):
+        analyze(pd.DataFrame([[0, 1, 5], [1, 0, 4], [5, 4, 0]], list("abc"), list("abc")))
+
+
+def test_levels_that_columns_share_stay_apart():
+    table = pl.DataFrame({"a": ["b = c", "yes"] * 6, "a = b": ["c"] * 6 + ["yes"] * 6})
+    result = analyze(table, n_clusters=4)
+    assert len(set(result.model.preparation.names)) == 4
+    assert by_first_row(result.labels) == [0, 1] * 3 + [2, 3] * 3

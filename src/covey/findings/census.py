@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from covey.compute.rows import Array
-from covey.findings.model import Placement
+from covey.findings.placement import Placement
 from covey.tables.cleaning import Cleaned
 from covey.tables.frames import detached, taken
 

@@ -9,12 +9,12 @@ from covey import progress
 from covey.blocks import Stream
 from covey.compute.pool import single_threaded_blas
 from covey.compute.rows import Array
-from covey.errors import FileRowsError
 from covey.findings.census import Census
 from covey.findings.dimensions import Dimensions, find_dimensions
 from covey.findings.examples import Typical, Unusual, naming_column, typical_rows, unusual_rows
-from covey.findings.model import Placement, SegmentModel, place_rows
+from covey.findings.model import SegmentModel
 from covey.findings.norms import Norms, learn_norms
+from covey.findings.placement import Placement, place_rows
 from covey.findings.profiles import Profiles, profile
 from covey.findings.rules import Rule, find_rules
 from covey.findings.samples import Samples, draw_samples
@@ -28,6 +28,7 @@ from covey.findings.whole import Placer, Whole, draw_sample
 from covey.tables.cleaning import Cleaned, clean
 from covey.tables.preparation import Levels, Preparation, prepare
 from covey.tables.reading import Reading
+from covey.validation.sampling import working_on_sample
 
 
 @dataclass(frozen=True)
@@ -44,13 +45,16 @@ class Findings:
     segmentation: Segmentation
     model: SegmentModel
     placed: Placement  # of `table`
-    sizes: list[int]
     profiles: Profiles
     rules: list[Rule | None]
     typical: Typical
     unusual: Unusual
     trust: Trust
     target: Target | None
+
+    @property
+    def sizes(self) -> list[int]:
+        return self.model.sizes
 
     @property
     def n_rows(self) -> int:
@@ -67,10 +71,8 @@ def find_structure(table: pl.DataFrame | Stream, settings: Settings, reading: Re
         return _find(table, None, settings, reading)
     with progress.stage("Drawing a sample"):
         sample, whole = draw_sample(table.as_frames(), int(settings.seed))
-    try:
+    with working_on_sample(whole.sampled_rows):
         return _find(sample, whole, settings, reading)
-    except FileRowsError as error:
-        raise FileRowsError(error.problem, whole.sampled_rows[error.rows].tolist()) from None
 
 
 def _find(table: pl.DataFrame, whole: Whole | None, settings: Settings, reading: Reading) -> Findings:
@@ -108,10 +110,8 @@ def _find(table: pl.DataFrame, whole: Whole | None, settings: Settings, reading:
             model = _frozen(
                 cleaned, reading, preparation, segmentation, norms, None if whole else placed, census, profiles.names
             )
-            telling, names = (
-                [preparation.recipes[place] for place in profiles.ranking],
-                naming_column(cells, cleaned.roles),
-            )
+            telling = [preparation.recipes[place] for place in profiles.ranking]
+            names = naming_column(cells, cleaned.roles)
             return Findings(
                 table=table,
                 whole=whole,
@@ -125,7 +125,6 @@ def _find(table: pl.DataFrame, whole: Whole | None, settings: Settings, reading:
                 segmentation=segmentation,
                 model=model,
                 placed=placed,
-                sizes=census.sizes.tolist(),
                 profiles=profiles,
                 rules=find_rules(cells, telling, placed.labels, samples.searched_rows, len(members)),
                 typical=typical_rows(
@@ -142,10 +141,8 @@ def _numbered_by_size(
 ) -> tuple[Segmentation, Placement, Census, list[Array]]:
     """From the largest segment down; and the rows of each."""
     numbers = np.argsort(np.argsort(-census.sizes, kind="stable")).astype(np.int32)
-    labels, borders = (
-        numbers[placed.labels],
-        replace(segmentation.borders, segments=numbers[segmentation.borders.segments]),
-    )
+    labels = numbers[placed.labels]
+    borders = replace(segmentation.borders, segments=numbers[segmentation.borders.segments])
     ends = np.bincount(labels, minlength=len(numbers)).cumsum()[:-1]
     members = np.split(np.argsort(labels.astype(np.int8), kind="stable"), ends)
     return replace(segmentation, borders=borders), placed._replace(labels=labels), census.renumbered(numbers), members

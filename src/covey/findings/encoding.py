@@ -35,7 +35,8 @@ def general_encoding(asked: str, dimensions: Dimensions, preparation: Preparatio
         return Encoding("famd", "categorical signal", axes)
     if count and len(signal) > _MANY_FEATURES:
         return Encoding("famd", "wide", axes)
-    return Encoding("indicators", "numeric signal", None if has_say.all() else np.eye(len(has_say))[:, has_say])
+    axes_with_say = None if has_say.all() else _picking(np.flatnonzero(has_say), len(has_say))
+    return Encoding("indicators", "numeric signal", axes_with_say)
 
 
 def group_encoding(rows: Array, groups: Array, *, keep_rest: bool) -> Encoding:
@@ -55,5 +56,10 @@ def group_encoding(rows: Array, groups: Array, *, keep_rest: bool) -> Encoding:
     axes = np.zeros((n_features, directions.shape[1]))
     axes[kept] = directions
     if keep_rest:
-        axes = np.hstack([2 * axes, np.eye(n_features)[:, kept]])
+        axes = np.hstack([2 * axes, _picking(kept, n_features)])
     return Encoding("groups", "hidden groups", axes)
+
+
+def _picking(features: Array, n_features: int) -> Array:
+    """Axes that keep these features as they are. The whole identity matrix of a wide table would not fit in memory."""
+    return np.equal.outer(np.arange(n_features), features).astype(np.float64)

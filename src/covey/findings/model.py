@@ -1,20 +1,20 @@
 """What an analysis leaves for later use: its decisions, frozen, and none of its table."""
 
 import operator
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, Self
 
 import numpy as np
 import polars as pl
 
-from covey import progress
-from covey.blocks import Stream, streamed
-from covey.blocks.opening import are_paths, open_table
-from covey.compute.pool import run_in_order, single_threaded_blas, thread_count
+from covey.blocks import Stream
+from covey.blocks.opening import are_paths
 from covey.compute.rows import Array
 from covey.findings.borders import Borders
+from covey.findings.given import open_given
 from covey.findings.norms import Norms
+from covey.findings.placement import place_rows
 from covey.findings.review import Counts, Review, compare
 from covey.tables.categories import warn_of_unseen
 from covey.tables.frames import as_frame, with_results
@@ -24,24 +24,6 @@ from covey.tables.reading import Reading
 from covey.text import counted, printable
 from covey.validation.choice import Verdict
 
-_CELLS_AT_ONCE, _FEWEST_ROWS_AT_ONCE = 2**19, 512
-
-
-class Placement(NamedTuple):
-    """By row, apart from the last."""
-
-    labels: Array
-    margins: Array
-    distances: Array
-    oddness: Array
-    is_thin: Array
-    scores: Array
-    n_capped: Array  # by feature
-
-    @property
-    def fits_nothing(self) -> Array:
-        return (self.oddness > 1) | self.is_thin
-
 
 @dataclass(frozen=True, repr=False, eq=False)
 class SegmentModel:
@@ -49,8 +31,10 @@ class SegmentModel:
 
     Attributes
     ----------
-    verdict, n_clusters, labels : as in the analysis
+    verdict : "groups", "continuum" or "none", as in the analysis
+    labels : the segment of each analysed row, or None if the table was read in blocks
     names, sizes : of the segments
+    n_unusual : how many of the analysed rows fitted no segment
     """
 
     verdict: Verdict
@@ -87,39 +71,62 @@ class SegmentModel:
 
     @property
     def n_clusters(self) -> int:
+        """The number of segments."""
         return len(self.names)
 
-    def assign(self, table: Any) -> Any:
-        """The table, a frame or files, with each row's `cluster`, `margin` and `fits_nothing`. Warns of unseen levels.
+    def assign(self, table: Any, **reading: Any) -> Any:
+        """Give new rows their segments, and warn of levels that the analysis did not see.
 
+        Parameters
+        ----------
+        table : files as for `scan`, a scan, a pandas, Polars or Dask frame, or a 2-D array
+            It needs the columns that formed the segments, in any order. Others are kept.
+        reading : any of the keywords `decimal`, `missing`, `text`, `header` and `sheet`, as in `read_table`
+            What they leave open is read as the analysed file was. `missing` applies to frames too.
+
+        Returns
+        -------
+        A Polars frame, or a scan for a scan or a Dask frame, with each row's `cluster`, `margin` and `fits_nothing`.
         The margin is 1 at the centre of the row's segment, and 0 where another centre is as near.
-        For a scan, the result is a scan too.
         """
-        if isinstance(stream := streamed(table), Stream):
-            frozen = replace(self, labels=None)
-            return stream.as_frames().then(lambda part: part._replace(cells=frozen.assign(part.cells)))
-        review = self.review(table)
-        for name, counts in review.unseen.items():
-            warn_of_unseen(name, sum(counts.values()))
-        return review.rows
+        model, table = self._opened(table, **reading)
+        if isinstance(table, Stream):
+            return table.as_frames().then(lambda part: part._replace(cells=model.assign(part.cells)))
+        rows, counts = model._assigned(table)
+        for name, by_level in counts.unseen.items():
+            warn_of_unseen(name, by_level.total())
+        return rows
 
-    def review(self, table: Any, *, sheet: str | None = None, **reading: Any) -> Review:
-        """The rows of `assign`, and how the table differs from the analysed one. Options are as in `read_table`."""
-        if isinstance(stream := streamed(table), Stream):
-            frozen = replace(self, labels=None)
-            counts = stream.as_frames().reduce(lambda part: frozen._assigned(part.cells)[1], operator.add)
-            return self._compared(self.assign(stream), counts)
-        if are_paths(table):
-            table = open_table(table, Reading.of(**reading), sheet, self.reading, stream=False).table
-        return self._compared(*self._assigned(table))
+    def review(self, table: Any, **reading: Any) -> Review:
+        """Give new rows their segments, and say how they differ from the analysed ones.
+
+        Parameters
+        ----------
+        table, reading : as in `assign`
+
+        Returns
+        -------
+        Review
+        """
+        model, table = self._opened(table, **reading)
+        if isinstance(table, Stream):
+            counts = table.as_frames().reduce(lambda part: model._assigned(part.cells)[1], operator.add)
+            return self._compared(model.assign(table), counts)
+        return self._compared(*model._assigned(table))
 
     def review_writing(self, table: Any, write: Callable[[Iterator[pl.DataFrame]], None]) -> Review:
-        """The same for a frame or a stream, in one pass, in which `write` takes the rows as they come."""
-        frozen, total = replace(self, labels=None), None
+        """`review` in one pass, for rows that are to be written. The result has no `rows`.
+
+        Parameters
+        ----------
+        table : as in `assign`
+        write : a function that takes the rows of `assign` as an iterator of Polars frames, and uses it up
+        """
+        (model, table), total = self._opened(table), None
 
         def rows() -> Iterator[pl.DataFrame]:
             nonlocal total
-            parts = table.each(lambda part: frozen._assigned(part.cells)) if is_stream else [self._assigned(table)]
+            parts = table.each(lambda part: model._assigned(part.cells)) if is_stream else [model._assigned(table)]
             for frame, counts in parts:
                 total = counts if total is None else total + counts
                 yield frame
@@ -128,6 +135,22 @@ class SegmentModel:
         write(rows())
         assert total is not None
         return self._compared(None, total)
+
+    def _opened(
+        self,
+        table: Any,
+        *,
+        decimal: str | None = None,
+        missing: Sequence[str] = (),
+        text: Sequence[str] = (),
+        header: bool | None = None,
+        sheet: str | None = None,
+    ) -> tuple[Self, Any]:
+        """The model for this table, and the table. The labels stay behind, since the model may be sent to workers."""
+        given = Reading.of(decimal, missing, text, header)
+        reading = replace(self.reading, missing=[*self.reading.missing, *given.missing])
+        opened = open_given(table, given, sheet, self.reading, stream=False if are_paths(table) else None)
+        return replace(self, labels=None, reading=reading), opened.table
 
     def _assigned(self, table: Any) -> tuple[pl.DataFrame, Counts]:
         frame = as_frame(table)
@@ -144,30 +167,3 @@ class SegmentModel:
         sizes = self.sizes
         lines = [f"{number:>3}  {name} ({counted(sizes[number], 'row')})" for number, name in enumerate(self.names)]
         return "\n".join(map(printable, [f"{self.n_clusters} segments; the verdict was {self.verdict!r}", *lines]))
-
-
-def place_rows(
-    table: pl.DataFrame,
-    preparation: Preparation,
-    borders: Borders,
-    norms: Norms,
-    score: Callable[[Array], Array] | None = None,
-) -> Placement:
-    """A piece at a time, so that the prepared table is never held whole. `score` gets the rows without their gaps."""
-    step = max(_FEWEST_ROWS_AT_ONCE, _CELLS_AT_ONCE // len(preparation.names))
-    columns, pieces = [table.get_column(recipe.name) for recipe in preparation.recipes], list[Placement]()
-
-    def place(first: int) -> Placement:
-        progress.step(f"row {first + 1:,} of {table.height:,}")
-        matrix = preparation.encode([column.slice(first, step) for column in columns])
-        labels, parts, margins, distances, filled = borders.place(preparation.capped(matrix))
-        oddness = norms.oddness(matrix, parts)
-        n_capped = (np.abs(matrix) > preparation.caps).sum(axis=0, keepdims=True)
-        scores = score(filled) if score else filled[:, :0]
-        distances, oddness, scores = (values.astype(np.float32) for values in (distances, oddness, scores))
-        return Placement(labels, margins.round(4), distances, oddness, preparation.is_thin(matrix), scores, n_capped)
-
-    with single_threaded_blas():
-        run_in_order(place, range(0, table.height, step), pieces.append, thread_count(None))
-    whole = Placement(*map(np.concatenate, zip(*pieces, strict=True)))
-    return whole._replace(n_capped=whole.n_capped.sum(axis=0))

@@ -14,6 +14,7 @@ from covey.tables.categories import level_texts
 from covey.tables.frames import as_floats
 from covey.tables.preparation import Levels, Numbers, Preparation, usual_size
 from covey.text import MISSING, counted, format_number, listed, percent
+from covey.validation.result import Summarised
 
 _CHANCE = 0.01  # of any false alarm about the shares
 _LEAST_SHIFT = 0.1  # of a segment's earlier share, so that a long table does not report trifles
@@ -56,15 +57,17 @@ class Counts:
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class Review:
-    """It prints as a table of shares with notes.
+class Review(Summarised):
+    """New rows in their segments, and how they differ from the analysed ones. It prints as shares with notes.
 
     Attributes
     ----------
-    rows : the table with `cluster`, `margin` and `fits_nothing`
+    rows : the table with `cluster`, `margin` and `fits_nothing`, as `assign` returns it
+    names : of the segments
     sizes, earlier_sizes : of the segments, in this table and in the analysed one
     shifted : the segments whose share has changed by more than chance explains
     unseen : for each column that has levels that the analysis did not see, their counts
+    notes : sentences on all that is worth checking, such as another unit
     """
 
     rows: Any
@@ -76,17 +79,11 @@ class Review:
     notes: list[str]
 
     def summary(self) -> Summary:
-        """The table "segments"."""
+        """The table "segments", with the rows and share of each beside its share when analysed; and the notes."""
         shares = [sizes / sizes.sum() for sizes in (self.sizes, self.earlier_sizes)]
         names, formats = [f"{n}  {name}" for n, name in enumerate(self.names)], {"share": ".1%", "when analysed": ".1%"}
         table = LabelledTable("Segments", names, ["rows", *formats], np.column_stack([self.sizes, *shares]), formats)
         return Summary(f"{counted(int(self.sizes.sum()), 'row')} assigned.", {"segments": table}, self.notes)
-
-    def __repr__(self) -> str:
-        return repr(self.summary())
-
-    def _repr_html_(self) -> str:
-        return self.summary()._repr_html_()
 
 
 def compare(

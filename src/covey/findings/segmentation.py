@@ -7,6 +7,7 @@ import numpy as np
 from covey import progress
 from covey.blocks import MemoryBlocks
 from covey.compute.rows import Array
+from covey.decomposition import PCA
 from covey.findings.borders import Borders, Members, along
 from covey.findings.dimensions import Dimensions
 from covey.findings.encoding import Encoding, general_encoding, group_encoding
@@ -22,6 +23,7 @@ from covey.validation.bootstrap import best_jaccard
 from covey.validation.choice import ChoiceOfK, counts_to_try, weigh_counts
 from covey.validation.clusterers import Clusterer, partitions, quick_kmeans
 from covey.validation.groups import natural_groups
+from covey.validation.inputs import count_distinct
 from covey.validation.sampling import sample_rows
 
 N_STARTS = 20
@@ -59,7 +61,7 @@ def segment(
     generator: np.random.Generator,
 ) -> Segmentation:
     rows, clusterer, asked = samples.capped, clusterer_for(settings.method, settings.seed), settings.n_clusters
-    if (n_distinct := len(np.unique(rows, axis=0))) < (asked or 2):
+    if (n_distinct := count_distinct(rows, asked or 2)) < (asked or 2):
         raise too_few_rows(asked or 2, n_distinct)
     with progress.stage("Looking for natural groups"):
         # Questions that were skipped together would pass for a group.
@@ -73,7 +75,8 @@ def segment(
         found = partitions(clusterer, along(rows, encoding.axes), [n_groups]).get(n_groups)
         if not _follows(found, groups, _THE_SAME):
             encoding = group_encoding(rows, groups, keep_rest=(asked or 0) > n_groups)
-    if settings.encoding == "auto" and len(np.unique(along(rows, encoding.axes), axis=0)) < (asked or n_groups):
+    needed = asked or n_groups
+    if settings.encoding == "auto" and count_distinct(along(rows, encoding.axes), needed) < needed:
         encoding = Encoding("indicators", "numeric signal", None)
     points = along(rows, encoding.axes)
     with progress.stage("Comparing numbers of segments"):
@@ -114,8 +117,8 @@ def _compact(points: Array) -> Array:
     """The same distances in no more directions than there are rows."""
     if points.shape[1] <= len(points):
         return points
-    centred = points - points.mean(axis=0)
-    return along(centred, np.linalg.svd(centred, full_matrices=False)[2].T)
+    pca = PCA().fit(points)
+    return along(points - pca.mean_, pca.components_.T)
 
 
 def _follows(labels: Array | None, groups: Array, least: float) -> bool:
@@ -128,7 +131,7 @@ def _parts_of(points: Array, groups: Array, seed: int) -> tuple[Array, Array]:
     parts, segments = np.full(len(points), -1), list[int]()
     for number in range(groups.max() + 1):
         own = points[groups == number]
-        count = max(1, min(_MOST_PARTS, len(np.unique(own, axis=0)) // _ROWS_PER_PART))
+        count = max(1, count_distinct(own, _MOST_PARTS * _ROWS_PER_PART) // _ROWS_PER_PART)
         parts[groups == number] = len(segments) + KMeans(count, n_init=3, random_state=seed).fit_predict(own)
         segments += [number] * count
     return parts, np.array(segments)

@@ -4,11 +4,10 @@ from dataclasses import dataclass
 from numbers import Integral
 
 from covey.errors import InputError
-from covey.estimator import require_count
+from covey.estimator import require_choice, require_count
 from covey.findings.encoding import ENCODINGS
 from covey.findings.methods import METHODS
 from covey.tables.choices import Choices
-from covey.text import listed
 
 _MOST_SEGMENTS = 50
 
@@ -26,6 +25,5 @@ class Settings:
             raise InputError(f"The number of clusters must be from 2 to {_MOST_SEGMENTS}, not {self.n_clusters}.")
         if not isinstance(self.seed, Integral) or self.seed < 0:
             raise InputError(f"The seed must be a whole number from 0 up, not {self.seed!r}.")
-        for name, value, allowed in ("method", self.method, METHODS), ("encoding", self.encoding, ENCODINGS):
-            if value not in allowed:
-                raise InputError(f"The {name} must be one of {listed(allowed, len(allowed))}, not {value!r}.")
+        require_choice("method", self.method, METHODS)
+        require_choice("encoding", self.encoding, ENCODINGS)

@@ -11,7 +11,7 @@ from covey.validation.bootstrap import STABLE
 
 _SHORT_TABLE = 100
 _CLEAR_GAIN = 0.05
-_FEW_SUBJECTS = 500
+_FEW_SUBJECTS, _FIRST_ROWS = 500, 100_000
 _SOME = 0.01
 _NEARLY_ALL = 0.85
 
@@ -212,7 +212,9 @@ def _are_the_groups(findings: Findings) -> bool:
 
 def _repeated_identifiers(findings: Findings) -> list[str]:
     ids = (findings.table.get_column(name) for name, role in findings.cleaned.roles.items() if role.kind == "id")
-    return [column.name for column in ids if column.alias("").n_unique() < min(len(column) / 3, _FEW_SUBJECTS)]
+    few = min(findings.table.height / 3, _FEW_SUBJECTS)
+    # The first rows settle it for most identifiers, of which a long table takes seconds to count.
+    return [c.name for c in ids if c.alias("").head(_FIRST_ROWS).n_unique() < few and c.alias("").n_unique() < few]
 
 
 def _on_gaps(findings: Findings) -> list[str]:

@@ -10,7 +10,7 @@ from sklearn.metrics.cluster import contingency_matrix
 from covey.compute.rows import Array
 from covey.findings.borders import along
 from covey.findings.methods import TreeCutter, continuing
-from covey.findings.model import Placement
+from covey.findings.placement import Placement
 from covey.findings.samples import Samples
 from covey.findings.segmentation import Segmentation
 from covey.findings.settings import Settings

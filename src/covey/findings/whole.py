@@ -14,8 +14,8 @@ from covey.blocks.pieces import Part
 from covey.compute.rows import Array
 from covey.findings.borders import Borders
 from covey.findings.census import Census
-from covey.findings.model import Placement, place_rows
 from covey.findings.norms import Norms
+from covey.findings.placement import Placement, place_rows
 from covey.tables.cleaning import Cleaned, cleaned_like
 from covey.tables.frames import as_floats
 from covey.tables.preparation import Numbers, Preparation
