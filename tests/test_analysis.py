@@ -1,6 +1,7 @@
 import base64
 import html
 import json
+import multiprocessing
 import os
 import re
 from xml.etree import ElementTree
@@ -10,10 +11,12 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from answers import MARKUP, PENGUINS
+from answers import MARKUP, PENGUINS, col
 
 from covey import InputError, analyze, load
+from covey.findings.examples import naming_column
 from covey.report import folder
+from covey.tables.roles import role_of
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +77,30 @@ def test_a_report_and_a_model_show_no_identifier_or_ignored_column_unless_asked(
     assert "example.org" in analyze(frame, ids="contact")._repr_html_()
 
 
+@pytest.mark.parametrize(
+    ("name", "pattern", "is_shown"),
+    [
+        ("customer", "C{:05}", True),
+        ("id", "{}", True),
+        ("row_name", "Town {}x", True),
+        ("row_name", "bird{}@example.org", False),
+        ("patient", "Ann {} Lee", False),
+        ("contact", "0770090{:04}", False),
+        ("account", "{}", False),
+    ],
+)
+def test_unasked_only_serial_numbers_and_row_names_name_rows(name, pattern, is_shown):
+    column = pl.Series(name, map(pattern.format, range(200)))
+    assert role_of(column).kind == "id"
+    assert (naming_column(column.to_frame(), {name: role_of(column)}) is not None) == is_shown
+
+
+def test_a_deep_tree_is_reported_and_saved(tmp_path):
+    result = analyze(rows := col(np.arange(1500) ** 2), method="single", n_clusters=2, no_log="x0")
+    assert "How the rows join up" in result.write(tmp_path).read_text("utf-8")
+    assert load(tmp_path / "model.covey").assign(rows)["cluster"].to_list() == result.labels.tolist()
+
+
 def test_an_interruption_between_two_files_does_not_mix_old_with_new(penguins, tmp_path, monkeypatch):
     def interrupted_once(source, target):
         move(source, target)
@@ -90,19 +117,38 @@ def test_an_interruption_between_two_files_does_not_mix_old_with_new(penguins, t
     assert mixed == whole
 
 
-def test_the_files_do_not_depend_on_the_threads(python):
+def test_the_files_do_not_depend_on_the_threads_or_on_a_writable_home(python, tmp_path):
     code = f"""
 import covey, hashlib, pathlib, polars as pl
 table = covey.read_table({str(PENGUINS)!r}).sample(60_000, with_replacement=True, seed=0)
 covey.analyze(table, target="body_mass_g").write("out")
 print([hashlib.sha256(path.read_bytes()).hexdigest() for path in sorted(pathlib.Path("out").iterdir())])
 """
-    assert python(code, OMP_NUM_THREADS=1) == python(code, OMP_NUM_THREADS=3)
+    (blocked := tmp_path / "blocked").touch()  # a file in place of the folder stops root too
+    nowhere = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "MPLCONFIGDIR"], blocked / "home")
+    assert python(code, OMP_NUM_THREADS=1) == python(code, OMP_NUM_THREADS=3, **nowhere)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+@pytest.mark.filterwarnings("ignore:.*fork.*")
+def test_a_fork_in_which_polars_would_hang_is_refused(penguins, monkeypatch):
+    def refuse():
+        for call in analyze, penguins.assign:
+            with pytest.raises(RuntimeError, match="start workers with 'spawn'"):
+                call(PENGUINS)
+        os._exit(0)
+
+    monkeypatch.setattr("covey.findings.given._PATIENCE", 0.1)
+    (child := multiprocessing.get_context("fork").Process(target=refuse, daemon=True)).start()
+    child.join(30)
+    assert child.exitcode == 0
 
 
 def test_only_an_earlier_analysis_is_replaced(penguins, tmp_path):
     first = penguins.write(tmp_path / "ours").read_bytes()
+    (tmp_path / "ours" / "rows.parquet").write_text("my own")
     assert penguins.write(tmp_path / "ours").read_bytes() == first
+    assert (tmp_path / "ours" / "rows.parquet").read_text() == "my own"
     with pytest.raises(InputError, match="is the table being read"):
         analyze(tmp_path / "ours" / "rows.csv").write(tmp_path / "ours")
     (tmp_path / "report.html").write_text("my own")

@@ -9,7 +9,8 @@ import polars as pl
 
 from covey.compute.rows import Array
 from covey.findings.census import FEWEST_KEPT, Census
-from covey.findings.model import Placement, SegmentModel
+from covey.findings.model import SegmentModel
+from covey.findings.placement import Placement
 from covey.tables.frames import taken
 from covey.tables.preparation import Levels, Numbers
 from covey.tables.roles import Role
@@ -17,7 +18,9 @@ from covey.text import MISSING, format_number
 
 _N_TYPICAL, _N_CANDIDATES, _N_COLUMNS = 3, 200, 6
 _FEWEST_IN_A_NICHE = 5
-_PERSONAL = re.compile(r"(?i)mail|phone|mobile|ssn|passport|iban|card|password|token")
+_N_CHECKED = 100_000
+_PERSONAL = re.compile(r"(?i)mail|phone|mobile|ssn|passport|iban|card|account|password|token")
+_SERIAL = r"\d{1,7}(\.0)?$"  # numbers of telephones, cards and citizens are longer
 
 
 @dataclass(frozen=True)
@@ -53,13 +56,17 @@ class Unusual:
 
 
 def naming_column(table: pl.DataFrame, roles: dict[str, Role]) -> pl.Series | None:
-    """Reports are passed on, so they show no identifier that was not asked for, other than a harmless first column."""
+    """Reports are passed on, so unless asked they show only a first column of row names or of serial numbers."""
     if asked := [name for name, role in roles.items() if role.kind == "id" and role.is_asked]:
         return table.get_column(asked[0])
     first = table.to_series(0)
-    if roles[first.name].kind != "id" or _PERSONAL.search(first.name):
+    if (role := roles[first.name]).kind != "id" or _PERSONAL.search(first.name):
         return None
-    return None if first.alias("").head(100).cast(pl.String).str.contains("@").any() else first
+    texts = first.alias("").head(_N_CHECKED).drop_nulls().cast(pl.String)
+    if role.reason == "row names":
+        return None if texts.str.contains(r"@|\d{8}").any() else first
+    prefixes = texts.str.replace(_SERIAL, "").unique()
+    return first if len(prefixes) == 1 and not prefixes.str.contains(r"\d$").any() else None
 
 
 def typical_rows(
@@ -129,10 +136,6 @@ def _name(names: pl.Series | None, row: int) -> str | None:
 
 
 def _shown(value: object) -> str:
-    return (
-        MISSING
-        if value is None
-        else format_number(value, 6)
-        if isinstance(value, int | float) and not isinstance(value, bool)
-        else str(value)
-    )
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        return format_number(value, 6)
+    return MISSING if value is None else str(value)
