@@ -32,6 +32,7 @@ nav:
       - files.md
       - large.md
       - models.md
+      - limits.md
   - Reference:
       - api.md
       - benchmarks.md

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from copy import copy
 from importlib import import_module
 from typing import Any
 
@@ -63,6 +64,8 @@ def _method(name: str, method: str, arguments: Callable[[Any, Any, Any], tuple[A
         model, X, y = fitted(name, library, table)
         call = getattr(model, method if library == "covey" else _PEER_NAMES.get(f"{name}.{method}", method))
         given, has_luck = arguments(model, X, y), name in ("RBM", "Autoencoder", "DeepBeliefNet")
+        if library == "covey" and name == "RBM" and method == "score_samples":  # a model keeps its first estimate
+            return lambda: copy(model).score_samples(*given), lambda _: math.nan
         return lambda: call(*given), lambda result: math.nan if has_luck else _size(result)
 
     return task

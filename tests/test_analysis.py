@@ -138,7 +138,7 @@ def test_a_fork_in_which_polars_would_hang_is_refused(penguins, monkeypatch):
                 call(PENGUINS)
         os._exit(0)
 
-    monkeypatch.setattr("covey.findings.given._PATIENCE", 0.1)
+    monkeypatch.setattr("covey.tables.forks._PATIENCE", 0.1)
     (child := multiprocessing.get_context("fork").Process(target=refuse, daemon=True)).start()
     child.join(30)
     assert child.exitcode == 0

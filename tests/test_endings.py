@@ -15,7 +15,6 @@ from sklearn.base import clone
 
 import covey
 from covey import progress
-from covey.compute.pool import interruptibly
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs signals, limits on files and fork")
 
@@ -122,19 +121,21 @@ def test_ctrl_c_leaves_the_earlier_fit_whole(model):
     assert_array_equal(result(model), expected)
 
 
-def test_ctrl_c_does_not_wait_for_a_long_call():
-    may_end = threading.Event()
+def test_ctrl_c_does_not_wait_for_lapack(monkeypatch):
+    may_end, has_ended = threading.Event(), threading.Event()
 
-    def long_call():
+    def deaf_eigh(matrix):
         os.kill(os.getpid(), signal.SIGINT)
         may_end.wait(60)
+        has_ended.set()
+        raise np.linalg.LinAlgError
 
+    monkeypatch.setattr(np.linalg, "eigh", deaf_eigh)
     with pytest.raises(KeyboardInterrupt):
-        interruptibly(long_call)
+        covey.PCA().fit(np.random.default_rng(0).random((1100, 1000)))
     assert any(thread.name == "covey-long-call" for thread in threading.enumerate())
     may_end.set()
-    with pytest.raises(ZeroDivisionError):
-        interruptibly(lambda: 1 / 0)
+    assert has_ended.wait(60)
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
@@ -189,6 +190,7 @@ covey.PCA, covey.dissimilarities
 in_a_child(lambda: [call() for call in CALLS])
 for call in CALLS:
     call()
+covey.tables.forks._PATIENCE = 0.2
 for call in CALLS:
     in_a_child(call)
 """

@@ -1,7 +1,7 @@
 """What every Covey estimator does at its boundary: check parameters and input, and keep column names."""
 
-from collections.abc import Sequence
-from numbers import Integral
+from collections.abc import Callable, Sequence
+from numbers import Integral, Real
 from typing import Any, NamedTuple, Protocol
 
 import narwhals.stable.v2 as nw
@@ -150,11 +150,18 @@ def labels_of(names: Sequence[Any] | None, *, is_named: bool = False) -> list[st
     return [", ".join(filter(None, map(str, name))) if isinstance(name, tuple) else str(name) for name in names]
 
 
-def require_count(name: str, value: Any) -> int:
-    """`value` as an int, if it is a whole number from 1 up."""
-    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < 1:
-        raise InputError(f"{name} must be a whole number, 1 or more, not {value!r}.")
+def require_count(name: str, value: Any, least: int = 1) -> int:
+    if not isinstance(value, Integral) or isinstance(value, bool) or int(value) < least:
+        raise InputError(f"{name} must be a whole number, {least} or more, not {value!r}.")
     return int(value)
+
+
+def require_number(
+    name: str, value: Any, wanted: str = "from 0 up", is_allowed: Callable[[float], bool] = lambda number: number >= 0
+) -> float:
+    if not isinstance(value, Real) or isinstance(value, bool) or not is_allowed(float(value)):
+        raise InputError(f"{name} must be a number {wanted}, not {value!r}.")
+    return float(value)
 
 
 def require_flag(name: str, value: Any) -> None:

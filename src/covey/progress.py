@@ -21,6 +21,21 @@ def listening(listener: Listener | None) -> Iterator[None]:
 
 
 @contextmanager
+def stopping_when(is_unwanted: Callable[[], bool]) -> Iterator[None]:
+    """Ctrl-C reaches only the main thread, so work on another stops at its next step."""
+    outer = _listener.get()
+
+    def stop_or_tell(stages: tuple[str, ...]) -> None:
+        if is_unwanted():
+            raise KeyboardInterrupt
+        if outer:
+            outer(stages)
+
+    with listening(stop_or_tell):
+        yield
+
+
+@contextmanager
 def stage(description: str) -> Iterator[None]:
     """Mark a stretch of work. Stages nest."""
     token = _stages.set((*_stages.get(), description))

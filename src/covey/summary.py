@@ -2,6 +2,7 @@
 
 import html
 import shutil
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -96,3 +97,16 @@ class Summary:
         )
         tables = (table._repr_html_() for table in self.tables.values())
         return f'<div class="{_NO_MATHS}">{"".join([headline, *tables, *notes])}</div>'
+
+
+class Summarised(ABC):
+    """Shows itself as its summary, in a terminal and in a notebook."""
+
+    @abstractmethod
+    def summary(self) -> Summary: ...
+
+    def __repr__(self) -> str:
+        return repr(self.summary())
+
+    def _repr_html_(self) -> str:
+        return self.summary()._repr_html_()

@@ -29,7 +29,12 @@ def test_far_from_zero():
 
 @pytest.mark.parametrize(
     ("labels", "cause"),
-    [([0, 1], "X has 3 rows"), ([1, 1, 1], "at least 2"), ([0, 1, np.nan], "missing"), (["a", None, "b"], "missing")],
+    [
+        ([0, 1], "X has 3 rows"),
+        ([1, 1, 1], "at least 2 clusters"),
+        ([0, 1, np.nan], "missing"),
+        (["a", None, "b"], "missing"),
+    ],
 )
 def test_bad_labels(labels, cause):
     with pytest.raises(InputError, match=cause):

@@ -15,9 +15,9 @@ from covey.compute.rows import Array, as_rows
 from covey.compute.targets import Targets, as_targets, typical_row
 from covey.tables.arrays import bad_cell
 
-# Work is counted in multiply-adds, of which a core does about 10¹¹ a second.
+# Work is counted in multiply-adds, of which a core does 2 to 10 × 10¹⁰ a second.
 _LEAST_WORK = 2e7  # less is not worth waking a thread for
-_MOST_WORK = 1e11  # more would keep Ctrl-C waiting
+_MOST_WORK = 3e10  # more would keep Ctrl-C waiting
 _MOST_BYTES = 2**24  # a block should stay in the last-level cache
 _MOST_ROWS = 2**17
 _USUAL_COUNT = 16

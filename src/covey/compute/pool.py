@@ -5,7 +5,7 @@ import functools
 import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from numbers import Integral
 from typing import Any, TypeVar
@@ -16,8 +16,6 @@ from covey.errors import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
-
-_SECONDS_TO_WAIT = 0.2
 
 
 class _Shared:
@@ -116,22 +114,6 @@ def reduce_in_order(
     merged: list[Result] = []
     run_in_order(work, items, lambda part: merged.append(merge(merged.pop(), part) if merged else part), n_threads)
     return merged[0]
-
-
-def interruptibly(call: Callable[[], Result]) -> Result:
-    """For one long call that releases the GIL, such as LAPACK's. After Ctrl-C it runs to its end unheeded."""
-    outcome: Future[Result] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(call())
-        except BaseException as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=[run], name="covey-long-call", daemon=True).start()
-    while not wait([outcome], _SECONDS_TO_WAIT).done:  # on Windows, Ctrl-C does not end a wait
-        pass
-    return outcome.result()
 
 
 def _pop(waiting: list[Item]) -> Item | None:

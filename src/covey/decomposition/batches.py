@@ -8,6 +8,7 @@ from covey.compute.rows import Array
 from covey.decomposition.dense import DenseTable
 from covey.decomposition.moments import Moments, merge_moments
 from covey.decomposition.table import Table
+from covey.decomposition.waiting import interruptible
 
 
 class HeldRows(NamedTuple):
@@ -25,6 +26,7 @@ class HeldRows(NamedTuple):
         return DenseTable(self.matrix, self.weights, precision=self.precision, n_jobs=n_jobs)
 
 
+@interruptible(lambda seen: len(seen.scatter) if isinstance(seen, Moments) else seen.matrix.shape[1])
 def with_batch(seen: Moments | HeldRows, batch: Table) -> Moments | HeldRows:
     # Float64 products whatever the input, since these rows cannot be read again to refine faint components.
     if isinstance(seen, Moments):

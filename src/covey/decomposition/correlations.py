@@ -9,8 +9,10 @@ from covey.compute.rows import Array
 from covey.decomposition.eigen import EPSILON
 from covey.decomposition.lapack import pivoted_cholesky, triangular_inverse
 from covey.decomposition.moments import Moments
+from covey.decomposition.waiting import interruptible
 
 
+@interruptible(lambda moments: len(moments.scatter) if moments else 0)
 def collinear_groups(moments: Moments | None, names: Sequence[str]) -> list[list[str]]:
     """Sets of columns in which one is a combination of the others, as far as the rounding of the products shows."""
     if moments is None or np.count_nonzero(moments.scatter.diagonal()) < 2:

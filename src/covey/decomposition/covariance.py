@@ -10,9 +10,11 @@ import numpy as np
 from covey.compute.rows import Array
 from covey.decomposition.centring import Mean
 from covey.decomposition.moments import Moments, require_room_for_products
+from covey.decomposition.waiting import interruptible
 from covey.errors import InputError
 
 
+@interruptible(len)
 def moments_from(matrix: Array, names: Sequence[str] | None, mean: Any, n_rows: int) -> Moments:
     """Those of `n_rows` rows with this covariance matrix."""
     size, labels = matrix.shape[1], names or range(matrix.shape[1])

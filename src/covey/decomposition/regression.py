@@ -24,6 +24,7 @@ from covey.decomposition.solvers import (
     is_by_lanczos,
 )
 from covey.decomposition.standardising import ratio
+from covey.decomposition.waiting import interruptible
 from covey.errors import InputError
 
 
@@ -109,6 +110,7 @@ def explained_share(rows: Observations, mean: Mean, level: float, coefficients: 
     return float(1 - left / target.squares[0] if target.squares[0] else left == 0)
 
 
+@interruptible(lambda rows: rows.table.n_columns)
 def _joint_moments(rows: Observations) -> Moments:
     """Of the predictors and, in the last place, the target."""
 
@@ -140,6 +142,7 @@ def _cross(rows: Observations, mean: Mean, level: float, coefficients: Array | N
     return rows.reduce(summarise, operator.iadd)
 
 
+@interruptible(lambda path: len(path.slopes))
 def _errors(path: Path, test: Observations) -> Array:
     """The weight of the rows, and then their weighted sum of squares with 0, 1, … components."""
     columns, steps, level = path.components.columns, path.components.axes.T * path.slopes, path.level

@@ -9,12 +9,11 @@ import polars as pl
 from scipy.special import bdtr, bdtrc, ndtri
 
 from covey.compute.rows import Array
-from covey.summary import LabelledTable, Summary
+from covey.summary import LabelledTable, Summarised, Summary
 from covey.tables.categories import level_texts
 from covey.tables.frames import as_floats
 from covey.tables.preparation import Levels, Numbers, Preparation, usual_size
 from covey.text import MISSING, counted, format_number, listed, percent
-from covey.validation.result import Summarised
 
 _CHANCE = 0.01  # of any false alarm about the shares
 _LEAST_SHIFT = 0.1  # of a segment's earlier share, so that a long table does not report trifles

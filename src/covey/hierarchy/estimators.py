@@ -17,7 +17,7 @@ from covey.blocks.lazy import row_by_row, without_streams
 from covey.compute.pool import thread_count
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import Estimator, Header, blocks_of, require_choice, require_count
+from covey.estimator import Estimator, Header, blocks_of, require_choice, require_count, require_number
 from covey.hierarchy.agglomerative import agglomerate
 from covey.hierarchy.bisecting import bisecting_tree
 from covey.hierarchy.description import describe, tie_note
@@ -28,7 +28,7 @@ from covey.hierarchy.micro import clusters_of, compress
 from covey.hierarchy.newcomers import Gate
 from covey.hierarchy.precomputed import as_given_lines
 from covey.hierarchy.splinter import splinter_tree
-from covey.hierarchy.tree import Tree, require_cut, require_height
+from covey.hierarchy.tree import Tree, require_cut
 from covey.kmeans.lloyd import too_few_rows
 from covey.summary import Summary
 from covey.tables.arrays import as_weights
@@ -130,7 +130,7 @@ class TreeClusterer(ClusterMixin, Estimator):
         if (self.n_clusters is None) == (self.distance_threshold is None):
             raise InputError("Give either n_clusters or distance_threshold, and set the other to None.")
         if self.n_clusters is None:
-            require_height("distance_threshold", self.distance_threshold)
+            require_number("distance_threshold", self.distance_threshold)
         else:
             require_cut(self.n_clusters, n_rows if weights is None else int(np.count_nonzero(weights)))
 

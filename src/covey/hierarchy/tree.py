@@ -1,7 +1,6 @@
 """What can be asked of a finished tree."""
 
 from collections.abc import Iterable
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from covey.compute.pool import thread_count
 from covey.compute.rows import Array
 from covey.errors import InputError, TooFewRowsError
-from covey.estimator import require_count
+from covey.estimator import require_count, require_number
 from covey.hierarchy.cophenetic import cophenetic_correlation, cophenetic_distances
 from covey.hierarchy.layout import as_linkage_matrix, lay_out
 from covey.hierarchy.metrics import as_leaves
@@ -130,7 +129,7 @@ class Tree:
         if (n_clusters is None) == (height is None):
             raise InputError("A cut needs either n_clusters or height, and not both.")
         if n_clusters is None:
-            return self.layout.peaks > require_height("height", height)
+            return self.layout.peaks > require_number("height", height)
         return np.arange(self.n_leaves - 1, 0, -1) < require_cut(n_clusters, self.n_leaves)
 
 
@@ -138,9 +137,3 @@ def require_cut(n_clusters: Any, n_leaves: int) -> int:
     if require_count("n_clusters", n_clusters) > n_leaves:
         raise TooFewRowsError(f"Cannot make {n_clusters:,} clusters from only {counted(n_leaves, 'row')}.")
     return int(n_clusters)
-
-
-def require_height(name: str, height: Any) -> float:
-    if not (isinstance(height, Real) and float(height) >= 0):
-        raise InputError(f"{name} must be a number, 0 or more, not {height!r}.")
-    return float(height)

@@ -1,7 +1,6 @@
 """What the k-means estimators share: fitted centres, and the place of any row among them."""
 
 from collections.abc import Sequence
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -11,7 +10,7 @@ from covey.blocks import Blocks, StreamedBlocks
 from covey.blocks.lazy import row_by_row, without_streams
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import Transformer, blocks_of
+from covey.estimator import Transformer, blocks_of, require_number
 from covey.kmeans.assignment import centre_distances, nearest_centres, sums_of_squares
 from covey.kmeans.lloyd import Clustering, too_few_rows
 from covey.kmeans.membership import Nearest
@@ -68,8 +67,7 @@ class CentreModel(ClusterMixin, Transformer):
         return blocks
 
     def _blocks_to_fit(self, X: Any, sample_weight: Any, n_clusters: int) -> Blocks:
-        if not (isinstance(self.tol, Real) and self.tol >= 0):
-            raise InputError(f"tol must be a number, 0 or more, not {self.tol!r}.")
+        require_number("tol", self.tol)
         blocks = self._blocks(X, sample_weight, width=n_clusters)
         if n_clusters > blocks.n_counted:
             raise too_few_rows(n_clusters, blocks.n_counted, "row" if sample_weight is None else "weighted row")

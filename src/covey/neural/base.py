@@ -3,7 +3,6 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from covey.blocks import Blocks, MemoryBlocks, Stream, StreamedBlocks, streamed
 from covey.blocks.lazy import row_by_row
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import Transformer, require_count, require_flag
+from covey.estimator import Transformer, require_count, require_flag, require_number
 from covey.neural import shuffled
 from covey.neural.codes import decode, encode, squared_error
 from covey.neural.device import by_chunks, power_of_two
@@ -183,12 +182,6 @@ class NeuralModel(Transformer, ABC):
             patience=require_count("n_iter_no_change", self.n_iter_no_change),
             verbose=bool(self.verbose),
         )
-
-
-def require_number(name: str, value: Any, wanted: str, is_allowed: Callable[[float], bool]) -> float:
-    if not isinstance(value, Real) or isinstance(value, bool) or not is_allowed(float(value)):
-        raise InputError(f"{name} must be a number {wanted}, not {value!r}.")
-    return float(value)
 
 
 def require_sizes(hidden_sizes: Any) -> list[int]:

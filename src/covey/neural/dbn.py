@@ -9,8 +9,8 @@ from sklearn.base import ClassifierMixin
 from covey.blocks.lazy import row_by_row
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import as_generator, require_count
-from covey.neural.base import NeuralModel, is_auto, require_number, require_sizes
+from covey.estimator import as_generator, require_count, require_number
+from covey.neural.base import NeuralModel, is_auto, require_sizes
 from covey.neural.belief import BeliefNet, fine_tune, pretrain, teach_labels
 from covey.neural.boltzmann import Stack
 from covey.neural.classifier import class_probabilities, likeliest_classes

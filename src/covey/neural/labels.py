@@ -9,6 +9,7 @@ from sklearn.utils.validation import column_or_1d
 from covey.blocks import Stream, streamed
 from covey.compute.rows import Array
 from covey.errors import InputError
+from covey.tables.arrays import is_missing_label
 from covey.text import quoted
 
 
@@ -70,7 +71,7 @@ def _as_vector(y: Any) -> Array:
 
 def _are_missing(labels: Array) -> Array:
     if labels.dtype == object:
-        return np.array([_is_missing(label) for label in labels], bool)
+        return np.array([is_missing_label(label) for label in labels], bool)
     return labels == "" if labels.dtype.kind == "U" else labels != labels
 
 
@@ -96,8 +97,3 @@ def _of_one_type(labels: Array, *, had_gaps: bool) -> Array:
     if not (is_whole := (np.abs(labels) < 2**53) & (labels == labels.round())).all():
         raise InputError(f"Unknown label type: {labels[is_whole.argmin()]} is a continuous value, not a class.")
     return labels.astype(np.int64) if had_gaps else labels  # it was the gaps that made them floats
-
-
-def _is_missing(label: Any) -> bool:
-    is_itself = label == label  # False for NaN; pandas' NA answers with NA
-    return label is None or not isinstance(is_itself, bool | np.bool_) or not is_itself or label == ""

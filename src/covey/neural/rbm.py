@@ -10,9 +10,8 @@ from covey.blocks import Stream, streamed
 from covey.blocks.lazy import mean_of, row_by_row
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import as_generator, require_count, require_flag
+from covey.estimator import as_generator, require_count, require_flag, require_number
 from covey.neural import annealing
-from covey.neural.base import require_number
 from covey.neural.boltzmann import ContrastiveDivergence, Machine, Stack, untrained
 from covey.neural.device import compiled
 from covey.neural.history import History

@@ -22,11 +22,6 @@ def require_result(given: Any, kind: type, function: str) -> None:
         raise InputError(f"This picture needs what covey.{function} returns, not a {type(given).__name__}.")
 
 
-def require_limit(argument: str, value: Any, least: int = 0) -> None:
-    if not isinstance(value, Integral) or int(value) < least:
-        raise InputError(f"{argument} must be a whole number from {least} up, not {value!r}.")
-
-
 def component_indices(components: Any, count: int, lengths: Collection[int] = (2,)) -> list[int]:
     """From numbers counted from 1 to indices."""
     chosen = list(components) if isinstance(components, Iterable) else []

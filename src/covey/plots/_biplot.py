@@ -10,8 +10,8 @@ from covey.compute.rows import Array
 from covey.decomposition.correspondence import Correspondence
 from covey.decomposition.notes import component_names
 from covey.errors import InputError
-from covey.estimator import column_names
-from covey.plots._arguments import as_table, component_indices, one_per_row, require_fitted, require_limit
+from covey.estimator import column_names, require_count
+from covey.plots._arguments import as_table, component_indices, one_per_row, require_fitted
 from covey.plots._arrows import Arrows, along_shafts, draw_arrows, label_arrows
 from covey.plots._categories import supplementary_table
 from covey.plots._colours import INK, MUTED
@@ -69,7 +69,7 @@ def biplot(
     """
     _require_pca(pca)
     pair = component_indices(components, len(pca.components_))
-    require_limit("max_arrows", max_arrows)
+    require_count("max_arrows", max_arrows, 0)
     X = as_table(X, pca, "PCA")
     n_rows, n_columns = X.shape
     if row_names is not None:

@@ -8,7 +8,8 @@ from matplotlib.axes import Axes
 
 from covey.decomposition import CA
 from covey.errors import InputError
-from covey.plots._arguments import as_table, component_indices, require_fitted, require_limit
+from covey.estimator import require_count
+from covey.plots._arguments import as_table, component_indices, require_fitted
 from covey.plots._arrows import Arrows, along_shafts, draw_arrows, label_arrows
 from covey.plots._categories import Points, named_points
 from covey.plots._colours import NEUTRAL, as_ink
@@ -69,8 +70,8 @@ def category_map(
     if model.n_components_ == 1 and isinstance(components, Sequence) and tuple(components) == (1, 2):
         components = (1,)
     dimensions = component_indices(components, model.n_components_, lengths=(1, 2))
-    require_limit("max_labels", max_labels)
-    require_limit("max_arrows", max_arrows)
+    require_count("max_labels", max_labels, 0)
+    require_count("max_arrows", max_arrows, 0)
     rows = _rows(model, X, dimensions, groups, ax)
     points = named_points(model, dimensions, supplementary, max_labels, is_plain=groups is not None)
     correlations = getattr(model, "numeric_correlations_", np.empty((0, model.n_components_)))[:, dimensions]

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from covey.compute.rows import Array
-from covey.estimator import require_choice
-from covey.plots._arguments import require_limit, require_result
+from covey.estimator import require_choice, require_count
+from covey.plots._arguments import require_result
 from covey.plots._colours import FAINT, INK, MAIN, MUTED, PALE
 from covey.plots._frame import SMALL, mark_chosen, rule, shifted, styled_axes
 from covey.plots._legends import legend_beneath
@@ -50,7 +50,7 @@ def choice_of_k(
     require_result(choice, ChoiceOfK, "choose_k")
     require_choice("measure", measure, tuple(_TITLES))
     chosen = choice.n_segments if chosen is None else chosen
-    require_limit("chosen", chosen, 1)
+    require_count("chosen", chosen)
     scores, references = {
         "silhouette": (choice.silhouettes, choice.reference_silhouettes),
         "explained": (choice.explained, choice.reference_explained),

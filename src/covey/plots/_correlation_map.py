@@ -7,9 +7,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from covey.errors import InputError
-from covey.estimator import labels_of
+from covey.estimator import labels_of, require_count
 from covey.hierarchy.precomputed import looks_precomputed
-from covey.plots._arguments import by_position, require_limit
+from covey.plots._arguments import by_position
 from covey.plots._colours import INK, MUTED
 from covey.plots._correlations import clustered_order, most_correlated, pairwise_correlations, varying
 from covey.plots._frame import SMALL, height_of, room_of, shifted, styled_axes
@@ -42,7 +42,7 @@ def correlation_map(
     ax
         Where to draw, and what is returned. The default is a new pyplot figure.
     """
-    require_limit("max_columns", max_columns, 2)
+    require_count("max_columns", max_columns, 2)
     matrix, headings = as_matrix(X)
     n_columns = matrix.shape[1]
     named = labels_of(headings) if names is None else by_position(names, n_columns, "column")

@@ -9,8 +9,9 @@ from matplotlib.ticker import FuncFormatter, MaxNLocator
 
 from covey.compute.rows import Array
 from covey.errors import InputError
+from covey.estimator import require_count
 from covey.hierarchy.description import APPROXIMATE, MICRO_CLUSTER
-from covey.plots._arguments import by_position, one_each, require_limit
+from covey.plots._arguments import by_position, one_each
 from covey.plots._branches import PREVAILING, Branches
 from covey.plots._colours import NEUTRAL
 from covey.plots._cut import tree_and_cut
@@ -63,7 +64,7 @@ def dendrogram(
     """
     tree, cut = tree_and_cut(tree, n_clusters, height)
     noun = MICRO_CLUSTER if tree.is_approximate else noun
-    require_limit("max_leaves", max_leaves, 2)
+    require_count("max_leaves", max_leaves, 2)
     named = (tree.names or range(tree.n_leaves)) if names is None else by_position(names, tree.n_leaves)
     numbers = None if groups is None else _cluster_numbers(groups, tree.n_leaves)
     title = shorten(["Cluster" if group_title is None else group_title], 20)[0]

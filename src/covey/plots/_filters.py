@@ -7,8 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from covey.compute.rows import Array
-from covey.estimator import column_names
-from covey.plots._arguments import require_limit
+from covey.estimator import column_names, require_count
 from covey.plots._frame import styled_axes
 from covey.plots._mosaic import UNDER_MOSAIC, draw_mosaic, in_lines
 from covey.plots._names import Names
@@ -38,7 +37,7 @@ def filters(model: Any, *, n_units: int = 64, shape: Any = None, ax: Axes | None
         Where to draw, and what is returned. The default is a new pyplot figure.
     """
     require_network(model)
-    require_limit("n_units", n_units, 1)
+    require_count("n_units", n_units)
     sides = picture_shape(model, shape)
     every = np.asarray(model.components_, dtype=float)
     weights = every[:n_units]

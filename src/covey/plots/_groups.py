@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from covey.errors import InputError
 from covey.plots._colours import NEUTRAL, cluster_colour
+from covey.tables.arrays import is_missing_label
 from covey.text import MISSING, counted
 from covey.validation.inputs import distinct_labels
 
@@ -32,11 +33,11 @@ class Group(NamedTuple):
 def split(labels: list[Any], rows: NDArray[np.intp]) -> list[Group]:
     """The groups in sorted order. They come from all the labels, so that colours do not depend on the rows drawn."""
     counts = Counter(labels)
-    present = sorted((_tidied(label) for label in counts if not _is_missing(label)), key=_order)
+    present = sorted((_tidied(label) for label in counts if not is_missing_label(label)), key=_order)
     # Cutting by size leaves the largest groups their own entry in a legend that still fits.
     named = sorted(sorted(present, key=lambda label: -counts[label])[:_MAX_GROUPS], key=_order)
     positions = {label: position for position, label in enumerate(named)}
-    codes = np.array([positions.get(labels[row], -2 if _is_missing(labels[row]) else -1) for row in rows])
+    codes = np.array([positions.get(labels[row], -2 if is_missing_label(labels[row]) else -1) for row in rows])
 
     groups = []
     for (label, position), number, colour in zip(positions.items(), _numbers(named), colours_of(named), strict=True):
@@ -79,13 +80,6 @@ def _numbers(labels: list[Any]) -> list[int]:
     """Integers are cluster numbers already; other labels are numbered in order."""
     are_numbers = all(isinstance(label, Integral) and not isinstance(label, bool) for label in labels)
     return labels if are_numbers else list(range(len(labels)))
-
-
-def _is_missing(label: Any) -> bool:
-    if isinstance(label, str):
-        return not label
-    # NaN and NaT differ from themselves; pandas' NA answers a comparison with itself.
-    return label is None or not (isinstance(same := label == label, bool | np.bool_) and same)
 
 
 def _tidied(label: Any) -> Any:

@@ -6,8 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from covey.errors import InputError
-from covey.estimator import as_generator
-from covey.plots._arguments import require_limit
+from covey.estimator import as_generator, require_count
 from covey.plots._frame import styled_axes
 from covey.plots._mosaic import GREYS, UNDER_MOSAIC, brightness_range, draw_mosaic, in_lines
 from covey.plots._networks import picture_shape, require_network
@@ -41,7 +40,7 @@ def imagined(
     require_network(model)
     if not hasattr(model, "generate"):
         raise InputError(f"Only an RBM or a DeepBeliefNet can imagine rows, and this {type(model).__name__} cannot.")
-    require_limit("n_samples", n_samples, 1)
+    require_count("n_samples", n_samples)
     sides = picture_shape(model, shape)
     # One stream for all classes: with a seed each, they would share their noise and look more alike than they are.
     generator = as_generator(model.random_state if random_state is None else random_state)

@@ -6,7 +6,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from sklearn.utils import _safe_indexing
 
-from covey.plots._arguments import as_table, require_limit
+from covey.estimator import require_count
+from covey.plots._arguments import as_table
 from covey.plots._frame import styled_axes
 from covey.plots._mosaic import GREYS, UNDER_MOSAIC, brightness_range, draw_mosaic, in_lines
 from covey.plots._networks import picture_shape, require_network
@@ -35,7 +36,7 @@ def reconstructions(model: Any, X: Any, *, n_rows: int = 10, shape: Any = None, 
         Where to draw, and what is returned. The default is a new pyplot figure.
     """
     require_network(model)
-    require_limit("n_rows", n_rows, 1)
+    require_count("n_rows", n_rows)
     sides = picture_shape(model, shape)
     X = as_table(X, model, "model")
     first = _safe_indexing(X, np.arange(min(n_rows, X.shape[0])))

@@ -67,6 +67,15 @@ def as_csr(table: Any) -> Any:
     return csr
 
 
+def is_absent(cell: Any) -> bool:
+    # NaN and NaT differ from themselves, and pandas' NA answers the comparison with NA.
+    return cell is None or not isinstance(same := cell == cell, bool | np.bool_) or not same
+
+
+def is_missing_label(label: Any) -> bool:
+    return is_absent(label) or label == ""
+
+
 def bad_cell(value: float, column: str | int, row: int) -> RowsError:
     what = "a missing value (NaN)" if np.isnan(value) else "an infinite value"
     return RowsError.in_column(column, f"has {what} in {{}}; fill or drop it.", [row])

@@ -1,33 +1,26 @@
-"""A forked child has the locks of Polars' thread pool but not its threads, and would wait for them for ever."""
+"""A forked child has Polars' thread pool but not its threads, and would wait for them for ever."""
 
+import multiprocessing
 import os
-import sys
-from contextlib import suppress
-from pathlib import Path
+import threading
+from functools import cache
 
-_THREADS = Path("/proc/self/task")  # only Linux forks its workers by default
-_had_threads = _has_lost_threads = False
+_FIRST_PROCESS = os.getpid()
+_PATIENCE = 5  # seconds
 
 
 def require_working_polars() -> None:
-    if _has_lost_threads:
-        raise RuntimeError(
-            "Polars, which reads Covey's files and frames, cannot run in a fork of a process that used it; "
-            "start workers with 'spawn' or 'forkserver', or pass them NumPy arrays."
-        )
+    may_be_fork = os.getpid() != _FIRST_PROCESS or multiprocessing.parent_process() is not None
+    if may_be_fork and not _polars_answers(os.getpid()):
+        raise RuntimeError("Polars cannot run in a fork of a process that used it; start workers with 'spawn'.")
 
 
-def _look_for_threads() -> None:
-    global _had_threads
-    for name in _THREADS.glob("*/comm") if "polars" in sys.modules else ():
-        with suppress(OSError):  # the thread has ended
-            _had_threads |= name.read_bytes() == b"polars-0\n"
+@cache
+def _polars_answers(process: int) -> bool:
+    """Only a trial can tell."""
+    import polars as pl
 
-
-def _in_child() -> None:
-    global _has_lost_threads
-    _has_lost_threads = _had_threads
-
-
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(before=_look_for_threads, after_in_child=_in_child)
+    trial = threading.Thread(target=pl.Series([2, 1, 3]).sort, daemon=True)
+    trial.start()
+    trial.join(_PATIENCE)
+    return not trial.is_alive()

@@ -14,6 +14,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from covey.errors import FileRowsError, InputError
+from covey.tables.arrays import is_absent
 from covey.tables.cells import without_nan
 from covey.tables.forks import require_working_polars
 from covey.text import distinct, quoted
@@ -57,7 +58,7 @@ def as_mixed_frame(X: Any) -> pl.DataFrame:
     cells = np.asarray(X, dtype=object)
     if cells.ndim != 2:
         raise InputError(f"X must be a table with the same number of cells in each row, not of shape {cells.shape}.")
-    columns = [_from_cells([None if _is_absent(cell) else cell for cell in column]) for column in cells.T]
+    columns = [_from_cells([None if is_absent(cell) else cell for cell in column]) for column in cells.T]
     if isinstance(X, np.ndarray) and X.dtype.kind == "U":
         for number, column in enumerate(columns):
             if column.replace("", None).cast(pl.Float64, strict=False).count() == (column != "").sum():
@@ -141,8 +142,3 @@ def _from_cells(values: list[Any]) -> pl.Series:
 
 def _as_text(values: list[Any]) -> pl.Series:
     return pl.Series([None if value is None else str(value) for value in values], dtype=pl.String)
-
-
-def _is_absent(cell: Any) -> bool:
-    # NaN and NaT differ from themselves, and pandas' NA answers the comparison with NA.
-    return cell is None or not isinstance(same := cell == cell, bool | np.bool_) or not same

@@ -15,11 +15,10 @@ from covey.compute.rows import Array
 from covey.errors import InputError, TooFewRowsError
 from covey.estimator import as_generator, require_count
 from covey.hierarchy.precomputed import looks_precomputed
-from covey.summary import LabelledTable, Summary
+from covey.summary import LabelledTable, Summarised, Summary
 from covey.text import counted
 from covey.validation.clusterers import Clusterer, as_clusterer, labels_from, n_rows_of, partitions
 from covey.validation.inputs import distinct_labels
-from covey.validation.result import Summarised
 
 STABLE, DOUBTFUL = 0.75, 0.6  # Hennig's marks for the mean Jaccard index
 _DISSOLVED = 0.5

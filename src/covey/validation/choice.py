@@ -12,17 +12,16 @@ from covey.compute.pool import single_threaded_blas
 from covey.compute.rows import Array
 from covey.decomposition import PCA
 from covey.errors import InputError, RowsError
-from covey.estimator import as_generator
-from covey.summary import LabelledTable, Summary
+from covey.estimator import as_generator, require_count
+from covey.summary import LabelledTable, Summarised, Summary
 from covey.text import counted
 from covey.validation.bootstrap import STABLE, bootstrap
 from covey.validation.clusterers import Clusterer, as_clusterer, partitions, quick_kmeans
 from covey.validation.columns import category_numbers, comparable
 from covey.validation.dispersion import sum_of_squares
 from covey.validation.groups import natural_groups
-from covey.validation.inputs import count_distinct, require_several, rows_to_judge
+from covey.validation.inputs import count_distinct, rows_to_judge
 from covey.validation.references import against_shuffled, are_related, famd_weights, owners_of, without_groups
-from covey.validation.result import Summarised
 from covey.validation.sampling import SCORED_ROWS, SEARCHED_ROWS, sample_rows, working_on_sample
 from covey.validation.silhouette import silhouette_score
 
@@ -114,7 +113,7 @@ def choose_k(X: Any, clusterer: Any = None, *, max_clusters: int = 10, random_st
     -------
     ChoiceOfK
     """
-    generator, most = as_generator(random_state), require_several("max_clusters", max_clusters)
+    generator, most = as_generator(random_state), require_count("max_clusters", max_clusters, 2)
     seed = int(generator.integers(2**31))
     clusterer = as_clusterer(quick_kmeans(seed) if clusterer is None else clusterer, X, seed)
     matrix = rows_to_judge(X, "choose_k")

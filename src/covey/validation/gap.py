@@ -13,13 +13,12 @@ from covey import progress
 from covey.compute.rows import Array
 from covey.decomposition import PCA
 from covey.errors import InputError, TooFewRowsError
-from covey.estimator import as_generator, require_choice
-from covey.summary import LabelledTable, Summary
+from covey.estimator import as_generator, require_choice, require_count
+from covey.summary import LabelledTable, Summarised, Summary
 from covey.text import counted
 from covey.validation.clusterers import as_clusterer, partitions
 from covey.validation.dispersion import sum_of_squares
-from covey.validation.inputs import count_distinct, distinct_labels, require_several, rows_to_judge
-from covey.validation.result import Summarised
+from covey.validation.inputs import count_distinct, distinct_labels, rows_to_judge
 from covey.validation.silhouette import sum_of_distances
 
 Rule = Literal["firstSEmax", "Tibs2001SEmax"]
@@ -123,7 +122,7 @@ def gap_statistic(
     if power not in (1, 2):
         raise InputError(f"power must be 1 or 2, not {power!r}.")
     require_choice("rule", rule, get_args(Rule))
-    most, n_references = require_several("max_clusters", max_clusters), require_several("n_references", n_references)
+    most, n_references = require_count("max_clusters", max_clusters, 2), require_count("n_references", n_references, 2)
     generator = as_generator(random_state)
     clusterer, matrix = as_clusterer(clusterer, X, int(generator.integers(2**31))), rows_to_judge(X, "gap_statistic")
     # With a cluster for each distinct row, W is 0.

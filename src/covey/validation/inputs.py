@@ -6,7 +6,6 @@ import numpy as np
 
 from covey.compute.rows import Array
 from covey.errors import InputError
-from covey.estimator import require_count
 from covey.hierarchy.precomputed import looks_precomputed
 from covey.validation.dispersion import finite_matrix
 
@@ -21,12 +20,6 @@ def rows_to_judge(X: Any, function: str) -> Array:
             "needs the rows themselves; if its lines are rows of data, centre its columns first."
         )
     return matrix
-
-
-def require_several(name: str, value: Any) -> int:
-    if require_count(name, value) < 2:
-        raise InputError(f"{name} must be 2 or more.")
-    return int(value)
 
 
 def count_distinct(matrix: Array, enough: int) -> int:

@@ -23,6 +23,7 @@ from covey.hierarchy.pairs import map_lines
 from covey.hierarchy.precomputed import refuse_dissimilarities
 from covey.text import counted
 from covey.validation.dispersion import finite_matrix
+from covey.validation.inputs import distinct_labels
 
 _PART = 256  # rows
 
@@ -72,7 +73,9 @@ def _silhouettes(X: Any, labels: Any, metric: str, choose: Callable[[int], Array
         n_rows, sums_of = leaves.count, partial(_dissimilarity_sums, leaves)
     if (labels := np.asarray(labels)).shape != (n_rows,):
         raise InputError(f"labels has shape {labels.shape}, but X has {counted(n_rows, 'row')}.")
-    clusters, sizes = _numbered(labels[rows := choose(n_rows)])
+    _, clusters, sizes = distinct_labels(labels[rows := choose(n_rows)])
+    if len(sizes) < 2:
+        raise InputError("Silhouettes need at least 2 clusters, and all rows have the same label.")
     order = np.argsort(clusters, kind="stable")
     inside, outside = sums_of(rows[order], clusters[order], sizes, n_jobs)
     own_sizes, widths = sizes.repeat(sizes), np.empty(len(rows))
@@ -148,18 +151,6 @@ def _distance_sums(
     if not np.isfinite(inside + (outside if len(sizes) > 1 else 0)).all():
         raise InputError(TOO_LARGE_TO_SQUARE)
     return inside, outside
-
-
-def _numbered(labels: Array) -> tuple[Array, Array]:
-    try:
-        values, clusters, sizes = np.unique(labels, return_inverse=True, return_counts=True)
-    except TypeError:
-        values = None
-    if values is None or (values != values).any():
-        raise InputError("labels has missing values, or mixes text with numbers.")
-    if len(sizes) < 2:
-        raise InputError("Silhouettes need at least 2 clusters, and all rows have the same label.")
-    return clusters, sizes
 
 
 @kernel
