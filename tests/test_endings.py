@@ -14,7 +14,6 @@ from numpy.testing import assert_array_equal
 from sklearn.base import clone
 
 import covey
-from covey import progress
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs signals, limits on files and fork")
 
@@ -105,19 +104,25 @@ def test_a_closed_pipe_ends_quietly_and_a_full_output_with_one_line(is_full):
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 @pytest.mark.parametrize("model", MODELS, ids=repr)
 def test_ctrl_c_leaves_the_earlier_fit_whole(model):
-    model, steps = clone(model).fit(X, X[:, 0]), []
-    expected, other = result(model), np.tile(X[:1500, :4], 200)[:, : 200 if hasattr(model, "transform") else 4] ** 2
-    other = other + np.random.default_rng(1).random(other.shape)
-    with progress.listening(steps.append):
-        clone(model).fit(other, other[:, 0])
+    model = clone(model).set_params(**{"n_jobs": 1} if "n_jobs" in model.get_params() else {}).fit(X, X[:, 0])
+    expected, other, calls = result(model), X[:2000, :4] ** 2, []
 
-    def interrupt_at_the_last_step(_):
-        steps.pop()
-        if not steps:
+    def fit(model, on_call):
+        sys.setprofile(lambda frame, event, _: event == "call" and "covey" in frame.f_code.co_filename and on_call())
+        try:
+            model.fit(other, other[:, 0])
+        finally:
+            sys.setprofile(None)
+
+    def interrupt_half_way():
+        del calls[-2:]
+        if not calls:
             raise KeyboardInterrupt
 
-    with progress.listening(interrupt_at_the_last_step), pytest.raises(KeyboardInterrupt):
-        model.fit(other, other[:, 0])
+    clone(model).fit(other, other[:, 0])  # to compile
+    fit(clone(model), lambda: calls.append(None))
+    with pytest.raises(KeyboardInterrupt):
+        fit(model, interrupt_half_way)
     assert_array_equal(result(model), expected)
 
 

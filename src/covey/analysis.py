@@ -199,7 +199,7 @@ def analyze(
     random_state : int
         The seed, which the report records.
     stream : bool or None
-        Read the files in blocks and learn from a sample. None does so if the table would not fit in memory.
+        Read the files in blocks and learn from a sample. None does so if they would take a quarter of free memory.
     client : as in `scan`
     decimal, missing, text, header, sheet : as in `read_table`. The model reads new files in the same way.
         `missing` applies to frames too.

@@ -1,6 +1,7 @@
 """The errors that Covey raises for input that the user can put right."""
 
 import shlex
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -80,9 +81,9 @@ class MissingExtraError(ImportError):
     """An optional part of Covey is not installed. The message names the command that installs it."""
 
     def __init__(self, extra: str, need: str) -> None:
-        folder = Path(__file__).parents[2]
+        folder, pip = Path(__file__).parents[2], f"{shlex.quote(sys.executable)} -m pip"
         # Covey is on no public index, so its name alone would install a stranger's package.
-        where = f"pip install -e {shlex.quote(f'{folder}[{extra}]')}"
+        where = f"{pip} install -e {shlex.quote(f'{folder}[{extra}]')}"
         if not (folder / "pyproject.toml").is_file():
-            where = f'pip install ".[{extra}]" in the folder of Covey\'s source'
+            where = f'{pip} install ".[{extra}]" in the folder of Covey\'s source'
         super().__init__(f"{need}: run {where}")

@@ -157,7 +157,10 @@ def require_count(name: str, value: Any, least: int = 1) -> int:
 
 
 def require_number(
-    name: str, value: Any, wanted: str = "from 0 up", is_allowed: Callable[[float], bool] = lambda number: number >= 0
+    name: str,
+    value: Any,
+    wanted: str = "that is 0 or more",
+    is_allowed: Callable[[float], bool] = lambda number: number >= 0,
 ) -> float:
     if not isinstance(value, Real) or isinstance(value, bool) or not is_allowed(float(value)):
         raise InputError(f"{name} must be a number {wanted}, not {value!r}.")

@@ -6,8 +6,12 @@ import polars as pl
 import pytest
 from answers import PENGUINS
 from numpy.testing import assert_array_equal
+from workbooks import workbook
 
+import covey
 from covey import InputError, analyze, load, read_table, save
+from covey.blocks.files import scan_as
+from covey.tables.reading import Reading
 
 TABLE = read_table(PENGUINS)
 RESULTS = ["cluster", "margin", "fits_nothing"]
@@ -167,3 +171,24 @@ def test_a_few_new_rows_take_the_decimal_mark_of_the_first_file(tmp_path):
     (tmp_path / "old.csv").write_text("\n".join(lines))
     (tmp_path / "new.csv").write_text("\n".join(lines[:2]))
     assert analyze(tmp_path / "old.csv").assign(tmp_path / "new.csv")["w"].to_list() == [8.904]
+
+
+def test_percentages_of_a_workbook_and_of_its_export_are_the_same(tmp_path):
+    generator = np.random.default_rng(0)
+    rates = np.clip(generator.normal(np.repeat([5, 25], 100), 2), 1, None).round()
+    table = pl.DataFrame({"rate": rates / 100, "spend": generator.normal(50, 5, 200)})
+    (tmp_path / "first.xlsx").write_bytes(workbook([table.columns, *table.rows()]))
+    table.with_columns(rate=pl.Series([f"{rate:.0f}%" for rate in rates])).write_csv(export := tmp_path / "export.csv")
+
+    covey.save(first := covey.analyze(tmp_path / "first.xlsx"), tmp_path / "model.covey")
+    model = covey.load(tmp_path / "model.covey")
+    assert model.assign(export)["cluster"].to_list() == first.labels.tolist()
+    assert model.assign(export)["rate"].to_list() == pytest.approx(rates / 100)
+    in_blocks = scan_as(export, Reading.of(), None, model.reading)[0]
+    assert model.assign(in_blocks).collect()["cluster"].to_list() == first.labels.tolist()
+    with pytest.raises(InputError, match=r"'rate' is typically .* give 12% as 0\.12"):
+        model.assign(covey.read_table(export))
+    with pytest.raises(InputError, match="give 12% as 12"):
+        covey.analyze(export).assign(tmp_path / "first.xlsx")
+    with pytest.warns(match="Check the units: 'spend'"):
+        model.assign(table.with_columns(pl.col("spend") * 100))

@@ -12,8 +12,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from covey import FAMD, InputError, analyze
 from covey.findings.encoding import group_encoding
 from covey.findings.redundancy import find_redundancy
+from covey.findings.rules import find_rules
 from covey.tables.choices import Choices
-from covey.tables.preparation import prepare
+from covey.tables.preparation import Numbers, prepare
 from covey.tables.roles import column_roles
 
 
@@ -410,3 +411,21 @@ def test_levels_that_columns_share_stay_apart():
     result = analyze(table, n_clusters=4)
     assert len(set(result.model.preparation.names)) == 4
     assert by_first_row(result.labels) == [0, 1] * 3 + [2, 3] * 3
+
+
+def test_the_product_of_a_long_tailed_count_makes_no_groups_of_its_lowest_values():
+    generator = np.random.default_rng(0)
+    groups = generator.choice(3, 1500, p=[0.5, 0.3, 0.2])
+    orders = np.maximum(1, generator.poisson(np.array([3, 12, 25])[groups]))
+    basket = generator.lognormal(np.log([45, 28, 140])[groups], 0.25).round(2)
+    discount = generator.normal(np.array([0.04, 0.25, 0.1])[groups], 0.03)
+    table = pl.DataFrame({"orders": orders, "basket": basket, "spend": orders * basket, "discount": discount})
+    assert analyze(table).n_clusters == 3
+
+
+def test_a_rule_gives_a_range_from_its_lower_bound_and_a_single_value_as_that():
+    table = pl.DataFrame({"orders": np.arange(600) % 6 + 1.0})
+    recipe, orders = Numbers("orders", None, None, 0, 1, False, False, 1), table["orders"].to_numpy()
+    labels = np.select([orders == 2, (orders == 4) | (orders == 5)], [0, 1], 2)
+    rules = find_rules(table, [recipe], labels, np.arange(600), 2)
+    assert [rule.conditions for rule in rules] == [["orders is 2"], ["orders ≥ 4", "orders < 6"]]

@@ -178,7 +178,7 @@ def test_notes(rows, name, k, note):
         (AgglomerativeClustering(41), "41 clusters from only 40 rows"),
         (AgglomerativeClustering(metric="cosine"), "Ward linkage"),
         (AgglomerativeClustering(n_jobs=0), "n_jobs"),
-        (DivisiveClustering(method="other"), "'diana' or 'kmeans'"),
+        (DivisiveClustering(method="other"), "one of 'diana', 'kmeans'"),
         (DivisiveClustering(method="kmeans", metric="gower"), "needs centres"),
     ],
 )

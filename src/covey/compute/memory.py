@@ -2,12 +2,12 @@
 
 import math
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
-from numpy.typing import DTypeLike
+from numpy.typing import DTypeLike, NDArray
 
-from covey.compute.rows import Array
 from covey.errors import TooLargeError
 
 CACHE_LINE = 64
@@ -27,7 +27,7 @@ def free_bytes() -> int:
     return max(0, min(rooms))
 
 
-def aligned(size: int, dtype: DTypeLike = np.float64) -> Array:
+def aligned(size: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """Like `np.empty`, but no vector straddles two cache lines."""
     memory = np.empty(size + CACHE_LINE, dtype)
     start = -memory.__array_interface__["data"][0] % CACHE_LINE // memory.itemsize
@@ -40,7 +40,7 @@ def require_room(n_floats: int, purpose: str, advice: str = "") -> None:
         raise _too_large(n_floats, purpose, f"{_size(free)} is free{advice}")
 
 
-def large_array(shape: tuple[int, ...], purpose: str) -> Array:
+def large_array(shape: tuple[int, ...], purpose: str) -> NDArray[Any]:
     """An empty float64 array, or a refusal that gives its size."""
     n_floats = math.prod(shape)
     require_room(n_floats, purpose)

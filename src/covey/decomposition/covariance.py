@@ -55,7 +55,7 @@ def warn_of_covariances_as_rows(matrix: Array) -> None:
         line, column = matrix[place] / unit / units, matrix[:, place] / unit / units
         if not (np.abs(line - column).max() <= 1e-6 and np.abs(line).max() <= 1 + 1e-6):
             return
-    if np.count_nonzero(matrix) > len(matrix) and np.ptp(matrix, axis=0).any():
+    if len(np.unique(matrix)) > 2:  # or it is no more than indicators
         warnings.warn(
             "X looks like a covariance or correlation matrix, but its lines were taken as rows of data. "
             "For the components of the matrix itself, use PCA.from_covariance.",

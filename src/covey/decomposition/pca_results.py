@@ -116,7 +116,7 @@ class PcaResults(Projection):
     def compression_ratio_(self) -> float:
         self._require_sample_size()
         n_rows, n_columns = self._columns.n_counted, self.n_features_in_
-        return n_rows * n_columns / (self.n_components_ * (n_rows + n_columns) + (1 + self.scale) * n_columns)
+        return n_rows * n_columns / (self.n_components_ * (n_rows + n_columns) + (1 + bool(self.scale)) * n_columns)
 
     @abstractmethod
     def _sample(self, X: Any) -> tuple[Array, Array]:

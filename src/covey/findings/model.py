@@ -1,6 +1,7 @@
 """What an analysis leaves for later use: its decisions, frozen, and none of its table."""
 
 import operator
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, Self
@@ -15,7 +16,7 @@ from covey.findings.borders import Borders
 from covey.findings.given import open_given
 from covey.findings.norms import Norms
 from covey.findings.placement import place_rows
-from covey.findings.review import Counts, Review, compare
+from covey.findings.review import Counts, Review, compare, notes_on_units, refuse_other_percentages
 from covey.tables.categories import warn_of_unseen
 from covey.tables.frames import as_frame, with_results
 from covey.tables.matching import columns_for
@@ -75,7 +76,7 @@ class SegmentModel:
         return len(self.names)
 
     def assign(self, table: Any, **reading: Any) -> Any:
-        """Give new rows their segments, and warn of levels that the analysis did not see.
+        """Give new rows their segments, and warn of other units and of levels that the analysis did not see.
 
         Parameters
         ----------
@@ -95,6 +96,8 @@ class SegmentModel:
         rows, counts = model._assigned(table)
         for name, by_level in counts.unseen.items():
             warn_of_unseen(name, by_level.total())
+        for note in notes_on_units(counts, self.preparation):
+            warnings.warn(note, stacklevel=2)
         return rows
 
     def review(self, table: Any, **reading: Any) -> Review:
@@ -158,7 +161,9 @@ class SegmentModel:
         placed = place_rows(columns, self.preparation, self.borders, self.norms)
         results = {"cluster": placed.labels, "margin": placed.margins, "fits_nothing": placed.fits_nothing}
         sizes = np.bincount(placed.labels, minlength=self.n_clusters)
-        return with_results(frame, results), Counts.of(columns, self.preparation, sizes, int(placed.fits_nothing.sum()))
+        counts = Counts.of(columns, self.preparation, sizes, int(placed.fits_nothing.sum()))
+        refuse_other_percentages(counts, self.preparation)
+        return with_results(frame, results), counts
 
     def _compared(self, rows: Any, counts: Counts) -> Review:
         return compare(rows, counts, self.preparation, self.names, np.array(self.sizes), self.n_unusual, self.verdict)

@@ -8,13 +8,11 @@ import polars as pl
 from covey.compute.rows import Array
 from covey.tables.frames import as_floats, taken
 from covey.tables.preparation import Levels, Numbers, Preparation
-from covey.tables.scaling import bulk_centre_and_spread
-from covey.validation.columns import steps
 
 _MOST_ROWS, _FEWEST_ROWS = 1000, 20
 _MOST_COLUMNS = 300
 _FEW_VALUES = 20
-_LARGE_STEP = 0.25  # standard deviations
+_HEAP = 0.01  # of the rows, at one value
 _ROUNDING = 1e-5  # the share of its variance that rounding leaves of a column that was computed from others
 
 
@@ -90,12 +88,11 @@ def _computed_from_coarse(columns: dict[int, Array]) -> set[int]:
     return found
 
 
-def _coarseness(values: Array) -> int:
-    """2 for few values, 1 for a heap of equal values that stands apart from the others, and 0 for a smooth column."""
-    known = np.sort(values[~np.isnan(values)])
-    if len(np.unique(known)) <= _FEW_VALUES:
-        return 2
-    return int(steps(known[:, None])[0] > _LARGE_STEP * bulk_centre_and_spread(known)[1])
+def _coarseness(values: Array) -> float:
+    """The share of the commonest value, or 0 for a smooth column. A long-tailed count is coarse at its low end."""
+    counts = np.unique(values[~np.isnan(values)], return_counts=True)[1]
+    largest = counts.max(initial=0)
+    return float(largest / len(values)) if len(counts) <= _FEW_VALUES or largest > 2 + _HEAP * len(values) else 0.0
 
 
 def _dependent(values: Array) -> list[int]:

@@ -1,6 +1,7 @@
 """How a table of new rows differs from the one that was analysed."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,8 +10,10 @@ import polars as pl
 from scipy.special import bdtr, bdtrc, ndtri
 
 from covey.compute.rows import Array
+from covey.errors import InputError
 from covey.summary import LabelledTable, Summarised, Summary
 from covey.tables.categories import level_texts
+from covey.tables.cells import MOST_FOR_A_FRACTION
 from covey.tables.frames import as_floats
 from covey.tables.preparation import Levels, Numbers, Preparation, usual_size
 from covey.text import MISSING, counted, format_number, listed, percent
@@ -98,7 +101,7 @@ def compare(
     unseen = {name: dict(counts.unseen[name]) for name in used if name in counts.unseen}
     shifted, now, before = _shifted(sizes, earlier), sizes / sizes.sum(), earlier / earlier.sum()
     notes = ["The analysis found no reliable segments, so these labels are arbitrary."] * (verdict == "none")
-    notes += _on_units(counts, preparation)
+    notes += notes_on_units(counts, preparation)
     if n_unusual := counts.n_unusual:
         share, usual = n_unusual / n_rows, n_unusual_earlier / earlier.sum()
         is_alarming = share > 2 * usual and bdtrc(n_unusual - 1, n_rows, min(usual + 0.005, 1)) < _CHANCE
@@ -115,15 +118,35 @@ def compare(
     return Review(rows, names, sizes, earlier, shifted, unseen, notes)
 
 
-def _on_units(counts: Counts, preparation: Preparation) -> list[str]:
-    odd = []
+def notes_on_units(counts: Counts, preparation: Preparation) -> list[str]:
+    odd = [_comparison(recipe, now) for recipe, now in _in_other_units(counts, preparation)]
+    return [f"Check the units: {listed(odd)}."] if odd else []
+
+
+def refuse_other_percentages(counts: Counts, preparation: Preparation) -> None:
+    """A workbook stores 12% as 0.12, and a text file as 12. Other units may be real changes, but this is none."""
+    for recipe, now in _in_other_units(counts, preparation):
+        ratio, highest = now / (recipe.usual_size or np.nan), recipe.in_own_units(3)
+        for factor, analysed_as, most in (100, "0.12", MOST_FOR_A_FRACTION), (0.01, "12", 100 * MOST_FOR_A_FRACTION):
+            if factor / 2 <= ratio <= factor * 2 and most / 200 < highest <= most:
+                raise InputError(
+                    f"Column {_comparison(recipe, now)}, as if it held percentages in another form; "
+                    f"give 12% as {analysed_as}, as in the analysed table."
+                )
+
+
+def _in_other_units(counts: Counts, preparation: Preparation) -> Iterator[tuple[Numbers, float]]:
+    """With the usual size that each has now."""
     for recipe in (recipe for recipe in preparation.recipes if isinstance(recipe, Numbers)):
         by_part, n_values = zip(*counts.usual_sizes[recipe.name], strict=True)
         if sum(n_values) >= _ENOUGH_VALUES:
-            now, before = float(np.quantile(by_part, 0.5, weights=n_values, method="inverted_cdf")), recipe.usual_size
-            if not before / _OTHER_UNIT <= now <= before * _OTHER_UNIT:
-                odd.append(f"{recipe.name!r} is typically {format_number(now, 2)} but was {format_number(before, 2)}")
-    return [f"Check the units: {listed(odd)}."] if odd else []
+            now = float(np.quantile(by_part, 0.5, weights=n_values, method="inverted_cdf"))
+            if not recipe.usual_size / _OTHER_UNIT <= now <= recipe.usual_size * _OTHER_UNIT:
+                yield recipe, now
+
+
+def _comparison(recipe: Numbers, now: float) -> str:
+    return f"{recipe.name!r} is typically {format_number(now, 2)} but was {format_number(recipe.usual_size, 2)}"
 
 
 def _shifted(sizes: Array, earlier: Array) -> list[int]:

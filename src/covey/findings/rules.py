@@ -61,10 +61,23 @@ def find_rules(
         hits = np.count_nonzero(meets & belongs)
         if chosen and hits:
             figures = hits / meets.sum(), hits / belongs.sum(), np.mean(meets == belongs)
-            rules.append(Rule([str(condition) for condition in chosen], *map(float, figures)))
+            rules.append(Rule(_in_words(chosen, table), *map(float, figures)))
         else:
             rules.append(None)
     return rules
+
+
+def _in_words(conditions: list[_Condition], table: pl.DataFrame) -> list[str]:
+    """A range has its lower bound first, and one that holds a single value is that value."""
+    words = []
+    for name in dict.fromkeys(condition.recipe.name for condition in conditions):
+        own = sorted((c for c in conditions if c.recipe.name == name), key=lambda condition: condition.relation == "<")
+        if [condition.relation for condition in own] == ["≥", "<"]:
+            cells = _cells(own[0].recipe, table.get_column(name))
+            if np.ptp(inside := cells[own[0].holds(cells) & own[1].holds(cells)]) == 0:
+                own = [own[0]._replace(relation="is", value=inside[0])]
+        words += map(str, own)
+    return words
 
 
 def _cells(recipe: Numbers | Levels, column: pl.Series) -> Array:

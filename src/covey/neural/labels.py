@@ -55,7 +55,8 @@ def known_labels(y: Any, n_rows: int, unlabelled: Any) -> tuple[Array, Array]:
 def code_of(label: Any, classes: Array) -> int:
     options = classes.tolist()
     if np.ndim(label) or label not in options:
-        raise InputError(f"There is no class {label!r}; the classes are {quoted(options)}.")
+        problem = "Give the label of a class" if label is None else f"There is no class {label!r}"
+        raise InputError(f"{problem}; the classes are {quoted(options)}.")
     return options.index(label)
 
 

@@ -24,10 +24,12 @@ def _to_second(document: dict[str, Any], arrays: dict[str, Array]) -> None:
 
 
 def _to_third(document: dict[str, Any], arrays: dict[str, Array]) -> None:
-    """K-means has a metric."""
+    """K-means has a metric, and segments know which columns of a workbook held fractions."""
     for kind, fields in list(_models(document)):
         if kind == "kmeans":
             fields["parameters"] |= {"metric": "euclidean"}
+        elif kind == "segments":
+            fields["reading"] |= {"fractions": []}
 
 
 def _models(data: Any) -> Iterator[tuple[str, dict[str, Any]]]:

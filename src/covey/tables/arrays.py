@@ -144,7 +144,7 @@ def _first_non_number(table: Any, names: list[str] | None) -> str:
             if not isinstance(value, NoneType | complex) and not _is_number(value):
                 name = column if names is None else names[column]
                 what = f"the text {value[:40]!r}" if isinstance(value, str) else f"a {type(value).__name__}"
-                return f"Column {name!r} has {what} in row {row} (counting from 0), not a number."
+                return f"Column {name!r} has {what} in row {row} (counting from 0), not a number; fix or drop it."
     return ""
 
 

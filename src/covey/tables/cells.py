@@ -13,6 +13,7 @@ MISSING_AMONG_NUMBERS = [
     *("", "na", "n/a", "n.a.", "nan", "<na>", "null", "-", "--", "–", "—", ".", "?"),
     *("#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!"),
 ]
+MOST_FOR_A_FRACTION = 2  # 200%
 
 _GAP = "[ '’\u00a0\u202f]"
 _UNIT = "[$€£¥₹%]"
@@ -45,6 +46,7 @@ class Conventions:
     missing: Sequence[str]
     text: frozenset[str]
     usual_decimal: str | None = None  # That of an earlier file, for when this one's rows do not settle it.
+    fractions: frozenset[str] = frozenset()  # The columns in which 12% is 0.12, as it was in an earlier workbook.
 
 
 def mostly_numbers(cells: Iterable[str]) -> bool:

@@ -66,7 +66,7 @@ def typed_columns(raw: RawTable) -> list[pl.Series]:
             late[name].append(column)
     texts |= late
 
-    typed = {name: numbers_of(name, tallies[name]) for name in names if name not in texts}
+    typed = {name: numbers_of(name, tallies[name], conventions) for name in names if name not in texts}
     for batch in _batches([pl.concat(texts[name], rechunk=False) for name in names if name in texts]):
         typed |= _clean_texts(batch, conventions)
     columns = [typed[name] for name in names]
@@ -176,7 +176,7 @@ def _tally_irregular(columns: list[pl.Series], tallies: dict[str, Tally], conven
         tally.numbers.append((integers if is_whole else floats).slice(position * height, height))
 
 
-def numbers_of(name: str, tally: Tally) -> pl.Series:
+def numbers_of(name: str, tally: Tally, conventions: Conventions) -> pl.Series:
     mixes_percentages = "%" in tally.units and (None in tally.units or any((part != 0).any() for part in tally.plain))
     if len(tally.units - {None}) > 1 or mixes_percentages:
         raise InputError(
@@ -184,6 +184,8 @@ def numbers_of(name: str, tally: Tally) -> pl.Series:
             "use one unit in it, or keep it as text with --text."
         )
     parts = tally.numbers
+    if "%" in tally.units and name in conventions.fractions:
+        parts = [part.alias("") / 100 for part in parts]
     if all(part.dtype == pl.Int64 for part in parts) and any(part.count() for part in parts):
         return pl.concat(parts).alias(name)
     return without_nan(

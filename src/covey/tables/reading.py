@@ -4,13 +4,13 @@ import math
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import IO, Any, Literal, Self
 
 import polars as pl
 
 from covey.errors import InputError, TotalsError
-from covey.tables.cells import Conventions
+from covey.tables.cells import MOST_FOR_A_FRACTION, Conventions
 from covey.tables.columns import RawTable, typed_columns
 from covey.tables.delimited import DelimitedFile
 from covey.tables.limits import estimated_cells, require_few_columns, require_room_for_cells
@@ -28,6 +28,7 @@ class Reading:
     text: list[str]
     header: bool | None
     found_decimal: str | None = None  # if it was the comma, which nothing but a file's own rows would suggest
+    fractions: list[str] = field(default_factory=list)  # a workbook's columns that may be shown as percentages
 
     def __post_init__(self) -> None:
         if not {self.decimal, self.found_decimal} <= {None, ".", ","}:
@@ -41,7 +42,8 @@ class Reading:
         """With whether there is a header. The `usual` options of an earlier file hold where these say nothing."""
         usual = usual or self
         missing, text = [*self.missing, *usual.missing], frozenset([*self.text, *usual.text])
-        conventions = Conventions(self.decimal or usual.decimal, missing, text, usual.found_decimal)
+        decimal, fractions = self.decimal or usual.decimal, frozenset(usual.fractions)
+        conventions = Conventions(decimal, missing, text, usual.found_decimal, fractions)
         return conventions, usual.header if self.header is None else self.header
 
     def having_found(self, decimal: str | None) -> Self:
@@ -76,6 +78,7 @@ def read_as(
             from covey.tables.workbook import workbook_table  # Only workbooks pay for loading fastexcel.
 
             table = _typed(workbook_table(source, sheet, header, conventions), text)
+            given = replace(given, fractions=[column.name for column in table if _holds_fractions(column)])
         elif kind == "parquet":
             table = _read_parquet(source, text)
         else:
@@ -127,6 +130,10 @@ def _typed(raw: RawTable, text: Sequence[str]) -> pl.DataFrame:
     table = pl.DataFrame(typed_columns(raw))
     check_no_totals(table, table.height)
     return table
+
+
+def _holds_fractions(column: pl.Series) -> bool:
+    return column.dtype == pl.Float64 and not (column.alias("").abs() > MOST_FOR_A_FRACTION).any()
 
 
 def may_be_totals(row: Sequence[object]) -> bool:

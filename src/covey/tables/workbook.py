@@ -32,7 +32,8 @@ def workbook_table(source: Source, sheet_name: str | None, header: bool | None, 
     layout = find_layout(first_records(_records(cells)), header, line_noun="The sheet's row")
     block = without_blank_rows(cells.slice(layout.header_end))
     block.columns = layout.names
-    return RawTable(layout, replace(conventions, decimal=decimal), lambda _: iter([block] if block.height else []))
+    conventions = replace(conventions, decimal=decimal, fractions=frozenset())  # Here a percent sign is in a text.
+    return RawTable(layout, conventions, lambda _: iter([block] if block.height else []))
 
 
 def _sheet_called(name: str, workbook: Workbook) -> str:

@@ -43,7 +43,7 @@ class _Run:
     def _column(self, name: str, texts: dict[str, pl.Series], tally: Tally) -> pl.Series:
         if self.schema[name] == pl.String:
             return texts[name].alias("").replace(self.levels[name]) if self.levels.get(name) else texts[name]
-        numbers, tally.numbers, tally.plain = numbers_of(name, tally), [], []
+        numbers, tally.numbers, tally.plain = numbers_of(name, tally, self.conventions), [], []
         return numbers if numbers.dtype == self.schema[name] else numbers.alias("").cast(self.schema[name])
 
 
@@ -75,7 +75,8 @@ def typed_contents(files: Sequence[File], options: Options, call: Call) -> tuple
 
     spellings = {name: _joint_spellings(name, surveys) for name in tallies if name in cleaned}
     levels = {name: _levels(name, known, surveys) for name, known in spellings.items()}
-    schema = pl.Schema({n: pl.String() if n in texts else numbers_of(n, tally).dtype for n, tally in tallies.items()})
+    typed = partial(numbers_of, conventions=surveys[0].conventions)
+    schema = pl.Schema({n: pl.String() if n in texts else typed(n, tally).dtype for n, tally in tallies.items()})
     folders = folder_columns([survey.file for survey in surveys], schema)
     schema |= folders.schema
     contents = [Contents(s.file, _runs(s, schema, levels, folders.slice(at, 1))) for at, s in enumerate(surveys)]
@@ -98,7 +99,7 @@ def _joint_tallies(surveys: list[Survey]) -> dict[str, Tally]:
             for name, tally in tallies.items():
                 tally.add(survey.tallies[name])
                 if tally.units - {None} and not tally.is_text:
-                    numbers_of(name, tally)  # for its check of the units, while the file is known
+                    numbers_of(name, tally, survey.conventions)  # checks the units, while the file is known
     return tallies
 
 
