@@ -69,7 +69,7 @@ def find_rules(
 
 def _in_words(conditions: list[_Condition], table: pl.DataFrame) -> list[str]:
     """A range has its lower bound first, and one that holds a single value is that value."""
-    words = []
+    words: list[str] = []
     for name in dict.fromkeys(condition.recipe.name for condition in conditions):
         own = sorted((c for c in conditions if c.recipe.name == name), key=lambda condition: condition.relation == "<")
         if [condition.relation for condition in own] == ["≥", "<"]:
