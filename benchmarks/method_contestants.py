@@ -21,7 +21,7 @@ def _size(result: Any) -> float:
     """It does not depend on the signs of components."""
     try:
         return float(np.abs(np.asarray(result, np.float64)).sum())
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return math.nan
 
 

@@ -47,8 +47,9 @@ def main() -> None:
             closing(Bench(scratch, ENVIRONMENTS.get(suite, {}), **settings)) as bench,
         ):
             for row in SUITES[suite]:
-                if options.only in row.task and (options.data or not is_published(row.table)):
-                    lines.append(as_line(row, *bench.compare(row.task, row.table, [*filter(is_installed, row.peers)])))
+                peers, has_data = [*filter(is_installed, row.peers)], options.data or not is_published(row.table)
+                if options.only in row.task and has_data and (peers or not row.peers):
+                    lines.append(as_line(row, *bench.compare(row.task, row.table, peers)))
                     print(lines[-1], flush=True)
         if options.write:
             write_docs(suite, lines)

@@ -36,7 +36,7 @@ def test_the_api_page_has_every_public_name():
     assert set(covey.__all__) <= set(listed)
 
 
-@pytest.mark.skipif(not sklearn.__version__.startswith("1.9."), reason="the page compares with scikit-learn 1.9")
+@pytest.mark.skipif(not sklearn.__version__.startswith("1.10."), reason="the page compares with scikit-learn 1.10")
 @pytest.mark.parametrize(
     ("theirs", "ours"),
     [

@@ -42,14 +42,14 @@ class RowsError(InputError):
         self.problem, self.rows = problem, rows
 
     @classmethod
-    def in_column(cls, column: str | int, problem: str, rows: Sequence[int]) -> "RowsError":
+    def in_column(cls, column: str | int, problem: str, rows: Sequence[int]) -> RowsError:
         name = repr(column).replace("{", "{{").replace("}", "}}")
         return cls(f"Column {name} {problem}", rows)
 
     def __str__(self) -> str:
         return self.naming("row", [str(row) for row in self.rows], " (counting from 0)")
 
-    def moved(self, first: int) -> "RowsError":
+    def moved(self, first: int) -> RowsError:
         """For rows that were counted within a part, whose own first row is `first`."""
         return type(self)(self.problem, [first + row for row in self.rows])
 

@@ -34,7 +34,7 @@ class Header(NamedTuple):
     n_columns: int
 
     @classmethod
-    def of(cls, X: Any) -> "Header | None":
+    def of(cls, X: Any) -> Header | None:
         """None for what is no table, to which converting it gives a better message."""
         if nw.dependencies.is_pandas_dataframe(X):
             return cls(X.columns.tolist(), X.shape[1])
@@ -183,5 +183,5 @@ def as_generator(random_state: Any) -> np.random.Generator:
         random_state = random_state.randint(2**31 - 1)
     try:
         return np.random.default_rng(random_state)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"random_state must be a whole number from 0 up, not {random_state!r}.") from None

@@ -29,7 +29,7 @@ CHANGES = [
     lambda array: array * np.nan,
     lambda array: array * 0,
     lambda array: array * 1e300,
-    lambda array: array + 1000,
+    lambda array: array + 1000.0 if array.dtype.kind == "f" else array + 100,
     lambda array: -1.0 - array,
 ]
 

@@ -19,8 +19,7 @@ def names(request, monkeypatch):
         own = [font for font in fontManager.ttflist if font.fname.startswith(mpl.get_data_path())]
         monkeypatch.setattr(fontManager, "ttflist", own)
     _text._family_with.cache_clear()
-    # Before 3.11 Matplotlib has no font of last resort, and warns of each character that no font has.
-    yield [*MARKUP, *(["東京", "ไทย"] if mpl.__version_info__ >= (3, 11) else [])]
+    yield [*MARKUP, "東京", "ไทย"]
     _text._family_with.cache_clear()
 
 

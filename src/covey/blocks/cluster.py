@@ -13,7 +13,7 @@ import numpy as np
 from dask.delayed import Delayed
 from dask.task_spec import DataNode, Task, TaskRef
 
-from covey.blocks.pieces import Job, Piece, Result, merged
+from covey.blocks.pieces import Job, Piece, merged
 from covey.compute.pool import on_one_thread
 
 _FAN_IN = 16  # summaries that one task merges
@@ -49,7 +49,7 @@ class DaskRunner:
     def count(self, job: Job, pieces: Sequence[Piece]) -> list[int]:
         return self._gather(*_graph(job, sum, pieces))
 
-    def call(self, calls: Sequence[Callable[[], Result]]) -> list[Result]:
+    def call[Result](self, calls: Sequence[Callable[[], Result]]) -> list[Result]:
         graph, name = dict[Any, Any](), _name("survey")
         return self._gather(graph, [_add(graph, Task((name, at), call)) for at, call in enumerate(calls)])
 

@@ -4,7 +4,7 @@ import operator
 from collections.abc import Callable
 from copy import copy
 from functools import partial, wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from sklearn.base import is_clusterer
@@ -12,12 +12,10 @@ from sklearn.utils.validation import check_is_fitted
 
 from covey.blocks.stream import Stream, is_streamed, streamed
 
-Method = TypeVar("Method", bound=Callable[..., Any])
-
 _BY_ROW = "labels_", "_compressed", "init"  # what a model may hold for each row
 
 
-def row_by_row(method: Method) -> Method:
+def row_by_row[Method: Callable[..., Any]](method: Method) -> Method:
     @wraps(method)
     def lazily_if_streamed(self: Any, X: Any, *arguments: Any, **options: Any) -> Any:
         if not is_streamed(X):

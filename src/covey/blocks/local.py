@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from typing import Any, final
 
-from covey.blocks.pieces import Job, Piece, Result, merged
+from covey.blocks.pieces import Job, Piece, merged
 
 _AHEAD = 2  # parts
 
@@ -23,11 +23,11 @@ class LocalRunner:
     def count(self, job: Job, pieces: Sequence[Piece]) -> list[int]:
         return [sum(self.each(job, [piece])) for piece in pieces]
 
-    def call(self, calls: Sequence[Callable[[], Result]]) -> list[Result]:
+    def call[Result](self, calls: Sequence[Callable[[], Result]]) -> list[Result]:
         return [call() for call in calls]
 
 
-def _read_ahead(items: Iterator[Result]) -> Generator[Result]:
+def _read_ahead[Result](items: Iterator[Result]) -> Generator[Result]:
     reader = ThreadPoolExecutor(1, thread_name_prefix="covey-reader")
     try:
         coming = deque(reader.submit(next, items, None) for _ in range(_AHEAD))

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from covey import progress
-from covey.blocks.source import Block, Blocks, Part
+from covey.blocks.source import Block, Blocks
 from covey.compute.pool import reduce_in_order, run_in_order, thread_count
 from covey.compute.rows import Array, as_rows
 from covey.compute.targets import Targets, as_targets, typical_row
@@ -112,7 +112,7 @@ class MemoryBlocks(Blocks):
 
         run_in_order(work, self._blocks, finish_and_tell, self.n_threads)
 
-    def reduce(self, summarise: Callable[[Block], Part], merge: Callable[[Part, Part], Part]) -> Part:
+    def reduce[Part](self, summarise: Callable[[Block], Part], merge: Callable[[Part, Part], Part]) -> Part:
         numbers = itertools.count(2)
 
         def merge_and_tell(left: Part, right: Part) -> Part:

@@ -2,12 +2,10 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol
 
 from covey import progress
 from covey.errors import InputError, naming
-
-Result = TypeVar("Result")
 
 _OTHER_LENGTH = (
     "A block has another number of rows than it had before; what makes it must give the same rows each time."
@@ -78,10 +76,10 @@ class Runner(Protocol):
     def count(self, job: Job, pieces: Sequence[Piece]) -> list[int]:
         """The sum of the results, for each piece."""
 
-    def call(self, calls: Sequence[Callable[[], Result]]) -> list[Result]: ...
+    def call[Result](self, calls: Sequence[Callable[[], Result]]) -> list[Result]: ...
 
 
-def merged(results: Iterable[Result | None], merge: Callable[[Result, Result], Result]) -> Result | None:
+def merged[Result](results: Iterable[Result | None], merge: Callable[[Result, Result], Result]) -> Result | None:
     whole = None
     for result in results:
         if result is not None:

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -10,8 +10,6 @@ from numpy.typing import DTypeLike
 from covey.compute.rows import Array, Rows
 from covey.compute.targets import Targets, as_targets, typical_row
 from covey.errors import InputError
-
-Part = TypeVar("Part")
 
 _TINY = 1e-140
 TOO_LARGE_TO_SQUARE = "The values are too large to square; divide the largest columns by a constant."
@@ -39,7 +37,7 @@ class Blocks(ABC):
     on_sphere: bool  # every row has length 1, and stands for its direction
 
     @abstractmethod
-    def reduce(self, summarise: Callable[[Block], Part], merge: Callable[[Part, Part], Part]) -> Part:
+    def reduce[Part](self, summarise: Callable[[Block], Part], merge: Callable[[Part, Part], Part]) -> Part:
         """Summarise every block and merge the summaries from first to last. `merge` may reuse its left operand.
 
         Both functions may be sent to another machine, with all that they refer to.

@@ -12,7 +12,7 @@ from typing import Any, NoReturn, Self, final
 
 import numpy as np
 
-from covey.blocks.pieces import Job, Part, Piece, Result, Runner
+from covey.blocks.pieces import Job, Part, Piece, Runner
 from covey.compute.memory import require_room
 from covey.errors import InputError, RowsError
 from covey.tables.conforming import conformed
@@ -152,11 +152,13 @@ class Stream:
         places = zip(self.sources, lengths, accumulate(lengths, initial=0), strict=False)
         return [piece._replace(n_rows=length, start=start) for piece, length, start in places]
 
-    def each(self, work: Callable[[Part], Result | None], pieces: Sequence[Piece] | None = None) -> Iterator[Result]:
+    def each[Result](
+        self, work: Callable[[Part], Result | None], pieces: Sequence[Piece] | None = None
+    ) -> Iterator[Result]:
         """The results of `work` that are not None, for the parts of these pieces or of all."""
         return self.runner.each(Job(self.steps, work), self._with_rows(pieces))
 
-    def reduce(
+    def reduce[Result](
         self,
         summarise: Callable[[Part], Result | None],
         merge: Callable[[Result, Result], Result],

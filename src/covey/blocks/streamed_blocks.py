@@ -9,7 +9,7 @@ from typing import Any, final
 import numpy as np
 
 from covey.blocks.memory import MemoryBlocks
-from covey.blocks.pieces import Part, Result
+from covey.blocks.pieces import Part
 from covey.blocks.source import Block, Blocks
 from covey.blocks.sphere import unit_rows
 from covey.blocks.stream import Stream
@@ -57,7 +57,7 @@ class StreamedBlocks(Blocks):
     def n_counted(self) -> int:  # type: ignore[override]
         return count_weighted(self.stream) if self._is_weighted else self.n_rows
 
-    def reduce(self, summarise: Callable[[Block], Result], merge: Callable[[Result, Result], Result]) -> Result:
+    def reduce[Result](self, summarise: Callable[[Block], Result], merge: Callable[[Result, Result], Result]) -> Result:
         cut = self._cut
         return self.stream.reduce(lambda part: cut(part, part.span.start).reduce(summarise, merge), merge)
 

@@ -32,7 +32,7 @@ def client_for(scheduler: str | None, n_workers: int | None) -> Iterator[Any]:
             address = stack.enter_context(_local_cluster(n_workers)) if n_workers else scheduler
             try:
                 client = stack.enter_context(Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False))
-            except (OSError, ValueError):
+            except OSError, ValueError:
                 raise InputError(f"No Dask scheduler answers at {scheduler!r}.") from None
             try:
                 progress.step("waiting for a worker")
@@ -43,7 +43,7 @@ def client_for(scheduler: str | None, n_workers: int | None) -> Iterator[Any]:
             yield client
         except KilledWorker:
             raise InputError("Several workers died on the same block of rows; give them more memory.") from None
-        except (CancelledError, CommClosedError):
+        except CancelledError, CommClosedError:
             raise InputError("The connection to the scheduler was lost.") from None
 
 

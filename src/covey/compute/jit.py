@@ -5,7 +5,7 @@ import functools
 import hashlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from numba import config, njit, types
 from numba.core.caching import FunctionCache, IndexDataCacheFile
@@ -14,14 +14,12 @@ from numba.extending import overload, overload_method, register_jitable
 
 from covey import progress
 
-Function = TypeVar("Function", bound=Callable[..., Any])
-
 # Kernels allocate nothing, so they can do without reference counts, which are atomic and slow in a hot loop.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _INLINE_OPTIONS = _OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """A compiled loop that Python calls. It compiles on first use, releases the GIL and is cached on disk."""
     dispatcher = njit(**_OPTIONS)(function)
     # Pickled by name. Numba would send its code, for each worker to compile without the cache.
@@ -31,17 +29,17 @@ def kernel(function: Function) -> Function:
     return dispatcher
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """A piece of a kernel. Only compiled code can call it."""
     return njit(**_INLINE_OPTIONS)(function)
 
 
-def shared(function: Function) -> Function:
+def shared[Function: Callable[..., Any]](function: Function) -> Function:
     """A formula that is plain Python to Python, and a piece of a kernel to kernels."""
     return register_jitable(**_INLINE_OPTIONS)(function)
 
 
-def by_type(function: Function) -> Any:
+def by_type[Function: Callable[..., Any]](function: Function) -> Any:
     """A piece of a kernel with other versions: `@piece.register(T)` marks the one for a first argument of type T."""
     versions: dict[type, Callable[..., Any]] = {}
 
@@ -54,7 +52,7 @@ def by_type(function: Function) -> Any:
     return function
 
 
-def kernel_method(declaration: Function) -> Function:
+def kernel_method[Function: Callable[..., Any]](declaration: Function) -> Function:
     """Marks a method of a protocol. Kernels can then call it on any named tuple that defines it."""
     name = declaration.__name__
 

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @inline
-def pack(tile: "Tile", rows: Rows, targets: Targets, count: int) -> None:
+def pack(tile: Tile, rows: Rows, targets: Targets, count: int) -> None:
     """Put the tile coordinates of `count` rows in `tile.columns`."""
     squared_off = rows.n_columns // SQUARE * SQUARE if rows.column_step == 1 else 0
     _pack_squares(tile, rows, targets, squared_off)
@@ -24,7 +24,7 @@ def pack(tile: "Tile", rows: Rows, targets: Targets, count: int) -> None:
 
 
 @inline
-def _pack_squares(tile: "Tile", rows: Rows, targets: Targets, stop: int) -> None:
+def _pack_squares(tile: Tile, rows: Rows, targets: Targets, stop: int) -> None:
     """Read along the rows, and transpose. Meanwhile fetch the next rows one after another, as memory likes best."""
     next_lane, next_column, scale = LANES, 0, targets.scale[0]
     for first_lane in range(0, LANES, SQUARE):
@@ -44,7 +44,7 @@ def _pack_squares(tile: "Tile", rows: Rows, targets: Targets, stop: int) -> None
 
 
 @inline
-def _pack_columns(tile: "Tile", rows: Rows, targets: Targets, start: int, count: int) -> None:
+def _pack_columns(tile: Tile, rows: Rows, targets: Targets, start: int, count: int) -> None:
     """Read down the columns."""
     adjacent = rows.row_step == 1 and count == LANES and tile.rows[LANES - 1] - tile.rows[0] == LANES - 1
     if rows.column_step == 1 and start < rows.n_columns:
@@ -65,7 +65,7 @@ def _pack_columns(tile: "Tile", rows: Rows, targets: Targets, start: int, count:
 
 
 @inline
-def measure_packed(tile: "Tile", targets: Targets) -> None:
+def measure_packed(tile: Tile, targets: Targets) -> None:
     n_targets, n_columns = targets.points.shape
     norms = full(tile.columns, 0, LANES)
     for column in range(n_columns):
@@ -82,7 +82,7 @@ def measure_packed(tile: "Tile", targets: Targets) -> None:
 
 
 @inline
-def _measure_panel(tile: "Tile", targets: Targets, first: int, norms: Lanes, panel: Lanes) -> int:
+def _measure_panel(tile: Tile, targets: Targets, first: int, norms: Lanes, panel: Lanes) -> int:
     n_columns = targets.factors.shape[1]
     for column in range(n_columns):
         values = load(tile.columns, column * LANES, LANES)

@@ -8,14 +8,11 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from numbers import Integral
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 from covey.errors import InputError
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 class _Shared:
@@ -57,7 +54,7 @@ def thread_count(n_jobs: int | None) -> int:
     return max(1, available + 1 + (n_jobs or -1))
 
 
-def run_in_order(
+def run_in_order[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], collect: Callable[[Result], None], n_threads: int
 ) -> None:
     """Call `work` on each item in parallel, and `collect` on each result in order, one at a time.
@@ -96,7 +93,7 @@ def run_in_order(
         helper.result()
 
 
-def run_all(work: Callable[[Item], Result], items: Sequence[Item], n_threads: int) -> list[Result]:
+def run_all[Item, Result](work: Callable[[Item], Result], items: Sequence[Item], n_threads: int) -> list[Result]:
     """The result of `work` for each item."""
     if len(items) == 1:
         return [work(items[0])]
@@ -105,7 +102,7 @@ def run_all(work: Callable[[Item], Result], items: Sequence[Item], n_threads: in
     return results
 
 
-def reduce_in_order(
+def reduce_in_order[Item, Result](
     work: Callable[[Item], Result], items: Sequence[Item], merge: Callable[[Result, Result], Result], n_threads: int
 ) -> Result:
     """The results of `work`, merged from first to last. `merge` may reuse its left operand."""
@@ -116,7 +113,7 @@ def reduce_in_order(
     return merged[0]
 
 
-def _pop(waiting: list[Item]) -> Item | None:
+def _pop[Item](waiting: list[Item]) -> Item | None:
     try:
         return waiting.pop()
     except IndexError:

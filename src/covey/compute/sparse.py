@@ -20,14 +20,14 @@ class SparseRows(NamedTuple):
     n_columns: int
 
     @classmethod
-    def of(cls, csr: Any) -> "SparseRows":
+    def of(cls, csr: Any) -> SparseRows:
         """From a SciPy matrix whose indices have been checked."""
         arrays = zip((csr.indptr, csr.indices, csr.data), (np.int64, np.int32, np.float64), strict=True)
         starts, columns, values = (np.require(array, dtype, ["C", "W"]) for array, dtype in arrays)
         return cls(starts, columns, values, 1, csr.shape[1])
 
     @classmethod
-    def marking(cls, codes: Array, n_columns: int) -> "SparseRows":
+    def marking(cls, codes: Array, n_columns: int) -> SparseRows:
         """A 1 in each column that a row of the int32 `codes` names. A negative code names none."""
         if codes.min(initial=0) >= 0:
             return cls(np.arange(len(codes) + 1) * codes.shape[1], codes.ravel(), np.ones(1), 0, n_columns)
@@ -45,7 +45,7 @@ class SparseRows(NamedTuple):
         values = self.values[places] if self.value_step else np.full(places.stop - places.start, self.values[0])
         return csr_array((values, self.columns[places], self.starts - places.start), (self.n_rows, self.n_columns))
 
-    def part(self, span: slice) -> "SparseRows":
+    def part(self, span: slice) -> SparseRows:
         return self._replace(starts=self.starts[span.start : span.stop + 1])
 
 

@@ -21,7 +21,7 @@ _REGISTER_BYTES = SHAPE.register_bytes
 
 
 @inline
-def take_row(tile: "Tile", targets: Targets, rows: Rows, lane: int) -> None:
+def take_row(tile: Tile, targets: Targets, rows: Rows, lane: int) -> None:
     """Put a row's tile coordinates in its line of `tile.columns`, and its squared length in `tile.square`."""
     line, row, scale = lane % GROUP * targets.factors.shape[1], tile.rows[lane], targets.scale[0]
     whole, norms = rows.n_columns // LANES * LANES, full(tile.columns, 0, LANES)
@@ -50,7 +50,7 @@ def _from_origin(rows: Rows, row: int, column: int, targets: Targets) -> Lanes:
 
 
 @inline
-def measure_one(tile: "Tile", targets: Targets, lane: int, target: int) -> float:
+def measure_one(tile: Tile, targets: Targets, lane: int, target: int) -> float:
     """The squared distance from a row that was taken to one target, in tile coordinates."""
     length, sums = targets.factors.shape[1], full(tile.columns, 0, LANES)
     for column in range(0, length, LANES):
@@ -60,7 +60,7 @@ def measure_one(tile: "Tile", targets: Targets, lane: int, target: int) -> float
 
 
 @inline
-def measure_group(tile: "Tile", targets: Targets, rows: Rows, first_lane: int, n_picks: int) -> None:
+def measure_group(tile: Tile, targets: Targets, rows: Rows, first_lane: int, n_picks: int) -> None:
     """From the rows that were taken to the first `n_picks` of `tile.picks`. Meanwhile fetch the next rows."""
     norms, step = load(tile.square, 0, GROUP), _REGISTER_BYTES // tile.columns.itemsize
     for first in range(0, n_picks, PICKED):

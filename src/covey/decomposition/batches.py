@@ -19,7 +19,7 @@ class HeldRows(NamedTuple):
     precision: float | Array
 
     @classmethod
-    def none(cls, n_columns: int) -> "HeldRows":
+    def none(cls, n_columns: int) -> HeldRows:
         return cls(np.empty((0, n_columns)), np.empty(0), 0.0)
 
     def table(self, n_jobs: int | None) -> DenseTable:

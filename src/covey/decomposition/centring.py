@@ -23,7 +23,7 @@ class Mean(NamedTuple):
     weight: float
 
     @classmethod
-    def rounded(cls, origin: Array, offset: Array, weight: float) -> "Mean":
+    def rounded(cls, origin: Array, offset: Array, weight: float) -> Mean:
         """The same mean, measured from its nearest float. A row as the origin would end up in saved models."""
         value = origin + offset
         return cls(value, (origin - value) + offset, weight)
@@ -32,10 +32,10 @@ class Mean(NamedTuple):
     def value(self) -> Array:
         return self.origin + self.offset
 
-    def distance_to(self, other: "Mean") -> Array:
+    def distance_to(self, other: Mean) -> Array:
         return (other.origin - self.origin) + (other.offset - self.offset)
 
-    def gap_to(self, other: "Mean") -> Array:
+    def gap_to(self, other: Mean) -> Array:
         """Its products are what two groups of rows have together beyond their own (Chan, Golub and LeVeque)."""
         return self.distance_to(other) * np.sqrt(self.weight / (self.weight + other.weight or 1) * other.weight)
 
@@ -46,7 +46,7 @@ class Centring(NamedTuple):
     mean: Mean
     factors: Array
 
-    def at(self, columns: slice | Array) -> "Centring":
+    def at(self, columns: slice | Array) -> Centring:
         mean = self.mean
         return Centring(Mean(mean.origin[columns], mean.offset[columns], mean.weight), self.factors[columns])
 

@@ -68,7 +68,7 @@ def _as_mean(mean: Any, size: int, names: Sequence[str] | None) -> Array:
         mean = mean.loc[list(names)]
     try:
         values = np.broadcast_to(np.asarray(0 if mean is None else mean, np.float64).squeeze(), size).copy()
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError(f"mean must be {size:,} numbers, one for each column.") from None
     if not np.isfinite(values).all():
         raise InputError("mean has a missing or infinite value.")

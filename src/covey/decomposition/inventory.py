@@ -51,7 +51,9 @@ class Inventory(NamedTuple):
         return cls(columns, cells.n_rows if weights is None else int(np.count_nonzero(weights)))
 
     def merged(self, other: Self) -> Self:
-        return type(self)(list(map(_merged, self.columns, other.columns)), self.n_counted + other.n_counted)
+        return type(self)(
+            list(map(_merged, self.columns, other.columns, strict=True)), self.n_counted + other.n_counted
+        )
 
     def coding(self) -> Coding:
         means = {place: column.mean for place, column in enumerate(self.columns) if isinstance(column, Amounts)}

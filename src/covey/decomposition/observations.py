@@ -14,7 +14,7 @@ from sklearn.model_selection import KFold, check_cv
 from sklearn.utils.validation import column_or_1d
 
 from covey.blocks import Stream, streamed
-from covey.blocks.pieces import Part, Piece, Result
+from covey.blocks.pieces import Part, Piece
 from covey.blocks.streamed_blocks import weighted
 from covey.compute.pool import reduce_in_order, thread_count
 from covey.compute.rows import Array
@@ -42,7 +42,9 @@ class Observations(Protocol):
     @property
     def table(self) -> Table: ...
 
-    def reduce(self, summarise: Callable[[Some], Result], merge: Callable[[Result, Result], Result]) -> Result: ...
+    def reduce[Result](
+        self, summarise: Callable[[Some], Result], merge: Callable[[Result, Result], Result]
+    ) -> Result: ...
 
 
 class Fold(NamedTuple):
@@ -67,7 +69,7 @@ class HeldObservations:
             self.whole.matrix, self.weights * np.bincount(self.rows, minlength=len(self.target))
         )
 
-    def reduce(self, summarise: Callable[[Some], Result], merge: Callable[[Result, Result], Result]) -> Result:
+    def reduce[Result](self, summarise: Callable[[Some], Result], merge: Callable[[Result, Result], Result]) -> Result:
         rows, n_columns = np.arange(len(self.target)) if self.rows is None else self.rows, self.whole.n_columns
         pieces = np.array_split(rows, -(-len(rows) // max(_CELLS_AT_ONCE // n_columns, 4 * n_columns)))
 
@@ -132,7 +134,7 @@ class StreamedObservations:
     target: Array  # a few of its values, in order
 
     @classmethod
-    def of(cls, stream: Stream, n_jobs: int | None) -> "StreamedObservations":
+    def of(cls, stream: Stream, n_jobs: int | None) -> StreamedObservations:
         """In one pass, which checks the cells."""
         specimen = dense_table(stream.specimen, None, n_jobs)
 
@@ -153,7 +155,7 @@ class StreamedObservations:
         count = n_inside if self.choice.is_inside else self.n_counted - n_inside
         return StreamedTable(self.stream, self.choice.specimen, self.choice, count, self._pieces())
 
-    def reduce(self, summarise: Callable[[Some], Result], merge: Callable[[Result, Result], Result]) -> Result:
+    def reduce[Result](self, summarise: Callable[[Some], Result], merge: Callable[[Result, Result], Result]) -> Result:
         choice = self.choice
 
         def of_part(part: Part) -> Result | None:

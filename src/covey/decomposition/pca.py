@@ -33,7 +33,7 @@ from covey.text import counted
 _CELLS_FOR_NOTES = 2**21
 
 
-def _takes_batches(pca: "PCA") -> bool:
+def _takes_batches(pca: PCA) -> bool:
     if pca.missing == "impute":
         raise AttributeError("Imputing reads all the rows many times, so it cannot take them in batches.")
     return True

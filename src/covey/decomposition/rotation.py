@@ -44,7 +44,7 @@ class Varimax:
     variances: Array
     shares: Array
     columns: Sequence[str]
-    pca: "PcaResults" = field(repr=False)
+    pca: PcaResults = field(repr=False)
 
     def transform(self, X: Any) -> Array:
         """The scores of `X` on the rotated components. Over the fitted rows they are uncorrelated, with variance 1."""

@@ -39,7 +39,7 @@ class Standardisation(NamedTuple):
     noise: Array  # the part of each of those that may be rounding
 
     @classmethod
-    def of(cls, columns: Columns, scaling: Scaling) -> "Standardisation":
+    def of(cls, columns: Columns, scaling: Scaling) -> Standardisation:
         divisor, scale = scaling(columns)
         spreads, noise = (squares / divisor / scale**2 for squares in (columns.squares, columns.noise()))
         return cls(columns.mean, columns.n_counted, columns.n_rows, divisor, scale, spreads, noise)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from covey.blocks import Stream
-from covey.blocks.pieces import Part, Piece, Result
+from covey.blocks.pieces import Part, Piece
 from covey.compute.memory import require_room
 from covey.compute.rows import Array
 from covey.decomposition.centring import Centring, Columns, merge_columns
@@ -37,7 +37,7 @@ class StreamedTable(Table):
         self.n_columns, self.dtype, self.precision = specimen.n_columns, specimen.dtype, specimen.precision
         self.names, self.n_jobs, self.is_sparse = specimen.names, specimen.n_jobs, specimen.is_sparse
 
-    def reduce(self, summarise: Callable[[Any], Result], merge: Callable[[Result, Result], Result]) -> Result:
+    def reduce[Result](self, summarise: Callable[[Any], Result], merge: Callable[[Result, Result], Result]) -> Result:
         tabulate = self._tabulate
 
         def of_part(part: Part) -> Result | None:

@@ -7,7 +7,6 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import DTypeLike
 
-from covey.blocks.pieces import Result
 from covey.compute.rows import Array
 from covey.decomposition.centring import Centring, Columns
 from covey.decomposition.moments import Moments
@@ -60,7 +59,7 @@ class Table(ABC):
     def residuals(self, centring: Centring, axes: Array) -> Array:
         """The squared distance of each row of Z from the span of the orthonormal `axes`."""
 
-    def reduce(self, summarise: Callable[[Any], Result], merge: Callable[[Result, Result], Result]) -> Result:
+    def reduce[Result](self, summarise: Callable[[Any], Result], merge: Callable[[Result, Result], Result]) -> Result:
         """Over the parts of the table, each of which is a table in memory."""
         return summarise(self)
 

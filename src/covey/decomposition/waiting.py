@@ -5,18 +5,17 @@ import functools
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future, wait
-from typing import Any, ParamSpec, TypeVar
+from typing import Any
 
 from covey import progress
-
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
 
 _LEAST_SIDE = 1000  # a smaller matrix is decomposed in well under a second
 _SECONDS_TO_WAIT = 0.2  # on Windows, Ctrl-C does not end a wait
 
 
-def interruptible(side_of: Callable[..., int]) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
+def interruptible[**Arguments, Result](
+    side_of: Callable[..., int],
+) -> Callable[[Callable[Arguments, Result]], Callable[Arguments, Result]]:
     """For a function that changes nothing. `side_of` its first argument is that of its largest square matrix.
 
     If that is long, the function runs on another thread. After Ctrl-C, it goes on unheeded until its next step.

@@ -64,7 +64,7 @@ class Census:
     def __add__(self, other: Self) -> Self:
         sums = {name: value + getattr(other, name) for name, value in vars(self).items() if name != "farthest"}
         left, right = self.farthest, other.farthest
-        rows, oddness, labels = map(np.append, left[:3], right[:3])
+        rows, oddness, labels = map(np.append, left[:3], right[:3], strict=True)
         both = Farthest(rows, oddness, labels, detached(pl.concat([left.cells, right.cells], how="vertical_relaxed")))
         return replace(self, **sums, farthest=both.first(_most_kept(self.n_capped)))
 

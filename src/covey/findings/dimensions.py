@@ -48,7 +48,7 @@ class Dimensions:
             loadings.append([(names[j], float(correlations[j])) for j in strongest if abs(correlations[j]) >= 0.1])
         return loadings
 
-    def refitted(self, rows: Array, preparation: Preparation) -> "Dimensions":
+    def refitted(self, rows: Array, preparation: Preparation) -> Dimensions:
         """On more rows, with the same evidence of what is noise."""
         weights = famd_weights(rows, preparation.is_level) * (self.weights > 0)
         return replace(self, weights=weights, pca=_pca(rows, weights, preparation))

@@ -105,7 +105,7 @@ def _traits(
 
 def _are_twins(first: Array, second: Array) -> bool:
     first, second = first - first.mean(), second - second.mean()
-    return abs(first @ second) > _TWINS * np.linalg.norm(first) * np.linalg.norm(second)
+    return bool(abs(first @ second) > _TWINS * np.linalg.norm(first) * np.linalg.norm(second))
 
 
 def _trait(measure: Measure, segment: int, twins: list[str]) -> Trait:

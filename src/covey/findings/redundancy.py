@@ -98,7 +98,7 @@ def _coarseness(values: Array) -> float:
 def _dependent(values: Array) -> list[int]:
     """The lines that are linear in those before them. Only whole rows count, and lines that are mostly known."""
     usable = np.flatnonzero(np.isfinite(values).mean(axis=1) >= 0.9)
-    whole = values[np.ix_(usable, np.isfinite(values[usable]).all(axis=0))]
+    whole = values[usable][:, np.isfinite(values[usable]).all(axis=0)]
     if len(usable) < 3 or whole.shape[1] < 3 * len(usable):
         return []
     # One wild row that is wild in two columns would make them look proportional.

@@ -89,7 +89,7 @@ def assess(
         ],
         borderline=np.bincount(placed.labels, placed.margins < BORDERLINE, count) / np.maximum(sizes, 1),
         is_group=is_group,
-        words=[_word(segmentation, *facts) for facts in zip(jaccard, is_group, sizes, strict=True)],
+        words=[_word(segmentation, *facts) for facts in zip(jaccard, is_group, sizes.tolist(), strict=True)],
         other_method="Ward's linkage" if is_kmeans else "k-means",
         agreement=None if others is None else _agreement(labels, others),
         adjusted_rand=None if others is None else float(adjusted_rand_score(labels, others)),

@@ -24,7 +24,7 @@ def as_linkage_matrix(given: Any) -> Array:
     """A copy whose nodes form one tree, so that kernels can trust them as indices."""
     try:
         matrix = np.array(given, np.float64, order="C")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise InputError("A linkage matrix holds only numbers.") from None
     if matrix.ndim != 2 or matrix.shape[1] != 4 or not len(matrix):
         raise InputError(f"A linkage matrix has n − 1 rows of 4 numbers, not the shape {matrix.shape}.")

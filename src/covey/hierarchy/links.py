@@ -15,7 +15,7 @@ class Links(NamedTuple):
     rights: Array
     heights: Array
 
-    def in_order(self, ties: Array | None = None) -> "Links":
+    def in_order(self, ties: Array | None = None) -> Links:
         """By height, then by `ties`, then as they stand."""
         order = np.argsort(self.heights)
         ordered = self.heights[order]

@@ -4,7 +4,7 @@ They come from direct differences, column after column, so they round as R's do,
 """
 
 from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,8 +16,6 @@ from covey.compute.pool import run_all
 from covey.compute.registers import LANES
 from covey.compute.rows import Array
 from covey.compute.vector import Lanes, absolute, full, load, prefetch, sqrt, store, where_less
-
-Result = TypeVar("Result")
 
 EUCLIDEAN, SQUARED, HALF_SQUARED, MANHATTAN, UNSIGNED_COSINE, GOWER, CONDENSED, SQUARE = range(8)
 LIKE_EUCLIDEAN = EUCLIDEAN, SQUARED, HALF_SQUARED  # these rank pairs as the Euclidean distance does
@@ -58,7 +56,7 @@ def flat(values: Array) -> Array:
     return view
 
 
-def map_lines(
+def map_lines[Result](
     pairs: Pairs, rows: Array, use: Callable[[int, Array], Result], n_threads: int, *, upper: bool = False
 ) -> list[Result]:
     """Call `use(first, lines)` with the lines of each block of rows[first:]. If `upper`, lines start at `first`."""

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,8 +17,6 @@ from covey.kmeans.membership import has_converged, membership_for
 from covey.kmeans.placement import move_to
 from covey.kmeans.totals import Totals, means
 from covey.text import counted
-
-Outcome = TypeVar("Outcome")
 
 # A later start must win by more than rounding, or the choice would depend on the order of the rows.
 _CLEARLY_LOWER = 1 - 1e-12
@@ -180,7 +178,7 @@ class Run:
         order = sorted(range(len(keys)), key=keys.__getitem__)
         return np.array(order) if order != sorted(order) else None
 
-    def _noting(self, assigning: Callable[..., Outcome], *arguments: float) -> Outcome:
+    def _noting[Outcome](self, assigning: Callable[..., Outcome], *arguments: float) -> Outcome:
         """Call what gives the rows their nearest centres."""
         before = None if self._passes is None else np.array(self.labels())
         self._within = None

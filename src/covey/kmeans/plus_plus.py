@@ -24,7 +24,7 @@ class Masses(NamedTuple):
     nearer: Array  # bit j is set if candidate j may be nearer than that centre
     stretches: Array  # which stretch of the drawing order the row is in
 
-    def of(self, block: Block) -> "Masses":
+    def of(self, block: Block) -> Masses:
         return Masses(self.values[block.span], self.nearer[block.span], self.stretches[block.span])
 
 
@@ -63,7 +63,7 @@ class OneBlock(NamedTuple):
     lanes: Array
 
     @classmethod
-    def of(cls, block: Block, masses: Masses, candidates: Targets) -> "OneBlock":
+    def of(cls, block: Block, masses: Masses, candidates: Targets) -> OneBlock:
         memory = np.empty(block.rows.n_rows, np.int32), np.empty(LANES)
         return cls(block.rows, block.every_row, block.weights, masses.of(block), new_tile(candidates), *memory)
 

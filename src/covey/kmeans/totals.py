@@ -31,7 +31,7 @@ class Totals(NamedTuple):
     sums: Array  # by line: the weighted sum of each column, then the weight
     errors: Array  # what rounding took from `sums`
 
-    def renumbered(self, order: Array) -> "Totals":
+    def renumbered(self, order: Array) -> Totals:
         return Totals(self.lines[order], self.counts[order], self.changed[order], self.doubts[order], *self[4:])
 
     @property

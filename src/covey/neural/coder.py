@@ -45,7 +45,7 @@ class Coder:
         *,
         tied: bool,
         bounded: bool,
-    ) -> "Coder":
+    ) -> Coder:
         encoder = [random_layer(*pair, generator) for pair in pairwise(sizes)]
         decoder = [random_layer(*pair, generator) for pair in pairwise(sizes[::-1])]
         decoder[-1] = decoder[-1]._replace(bias=log_odds(centre) if bounded else centre)

@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import numpy as np
@@ -12,8 +12,6 @@ import numpy as np
 from covey import progress
 from covey.compute.memory import aligned, require_room
 from covey.compute.rows import Array
-
-Tree = TypeVar("Tree")  # arrays, in any nest of tuples and registered dataclasses
 
 CHUNK_CELLS = 2**20  # of the widest layer, so that a chunk stays in the cache
 _MOST_WORK = 10**10  # weights × rows in one compiled call; more would keep Ctrl-C waiting
@@ -42,13 +40,13 @@ def compiled(function: Callable[..., Any], **options: Any) -> Any:
     return jax.jit(traced, **options)
 
 
-def on_device(tree: Tree) -> Tree:
-    """A copy, which a compiled step may overwrite."""
+def on_device[Tree](tree: Tree) -> Tree:
+    """A copy of arrays in any nest of tuples and registered dataclasses, which a compiled step may overwrite."""
     require_no_fork()
     return jax.device_put(tree, may_alias=False)
 
 
-def on_host(tree: Tree) -> Tree:
+def on_host[Tree](tree: Tree) -> Tree:
     return jax.tree.map(np.array, tree)
 
 

@@ -19,7 +19,7 @@ _MOST_HELD_OUT = 0.25  # of a stream's first window
 class Lessons(NamedTuple):
     n_rows: int  # to learn from
     watched: list[tuple[Array, Array]]  # the rows and labels of a few of those, and of any that are held out
-    epoch: Callable[[], Iterator["Examples"]]  # each with its places shuffled
+    epoch: Callable[[], Iterator[Examples]]  # each with its places shuffled
 
 
 class Examples(NamedTuple):
@@ -28,10 +28,10 @@ class Examples(NamedTuple):
     places: Array  # of the rows to learn from
 
     @classmethod
-    def of(cls, rows: Array) -> "Examples":
+    def of(cls, rows: Array) -> Examples:
         return cls(rows, np.zeros(len(rows), np.int32), np.arange(len(rows)))
 
-    def labelled(self, labels: Array) -> "Examples":
+    def labelled(self, labels: Array) -> Examples:
         """The rows that have a label. The others have −1."""
         return Examples(self.rows, labels.astype(np.int32), np.flatnonzero(labels >= 0))
 
@@ -56,7 +56,7 @@ class StreamedExamples:
     shuffled: ShuffledRows
     labels: Array | None = None
 
-    def labelled(self, labels: Array) -> "AnyExamples":
+    def labelled(self, labels: Array) -> AnyExamples:
         labelled = replace(self, labels=labels.astype(np.int32, copy=False))
         if np.count_nonzero(labels >= 0) * self.shuffled.n_windows > len(labels):
             return labelled

@@ -41,7 +41,7 @@ class ShuffledRows:
         """Its rows, and their places in the table."""
         records = np.empty(len(range(number, self.n_rows, self.n_windows)), self._record)
         self._file.seek(number * self._window_bytes)
-        self._file.readinto(records.view(np.uint8))  # type: ignore[arg-type]
+        self._file.readinto(records.view(np.uint8))
         return np.ascontiguousarray(records["row"]), records["place"].copy()
 
     def _deal(self, rows: Array, first: int, generator: np.random.Generator) -> None:

@@ -59,7 +59,7 @@ class Units:
         activities += self.offset
         return activities
 
-    def widened(self, blocks: Blocks) -> "Units":
+    def widened(self, blocks: Blocks) -> Units:
         """With these among the training rows."""
         lowest, highest = _ranges(blocks, 0)
         return replace(self, lowest=np.minimum(self.lowest, lowest), highest=np.maximum(self.highest, highest))

@@ -64,7 +64,7 @@ def by_cluster(values: Any, labels: Any, argument: str) -> dict[Any, NDArray[np.
     """Each label in sorted order, with the values of its rows in ascending order."""
     try:
         numbers = np.asarray(values, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         numbers = np.empty(0)
     if numbers.ndim != 1 or not len(numbers) or not np.isfinite(numbers).all():
         raise InputError(f"{argument} must be a flat sequence with a finite number for each row.")

@@ -72,7 +72,7 @@ def _panels(ax: Axes, count: int) -> list[Axes]:
     return panels
 
 
-def _draw_stage(ax: Axes, history: "History") -> dict[str, Artist]:
+def _draw_stage(ax: Axes, history: History) -> dict[str, Artist]:
     """Returns the entries for a legend."""
     rule(ax)
     epochs = np.arange(1, len(history.losses) + 1)

@@ -45,7 +45,7 @@ def silhouettes(widths: Any, labels: Any, *, group_title: str = "Cluster", ax: A
 
     ax = styled_axes(ax)
     ax.spines[["top", "right", "left"]].set_visible(False)
-    shapes, colours = list(map(_shape, clusters.values(), middles, shares)), colours_of(list(clusters))
+    shapes, colours = list(map(_shape, clusters.values(), middles, shares, strict=True)), colours_of(list(clusters))
     ax.add_collection(PolyCollection(shapes, fc=colours, ec=colours, lw=0.4), autolim=False)
     ax.axvline(0, color=NEUTRAL, lw=0.8)
     mean = float(every.mean())

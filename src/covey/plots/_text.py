@@ -137,7 +137,7 @@ def _family_with(character: str) -> str | None:
     for family in sorted(regular, key=_preference):
         try:
             font = get_font(findfont(FontProperties(family=[family], weight=400), fallback_to_default=False))
-        except (OSError, RuntimeError, ValueError):  # Removed since it was listed, or a bitmap font.
+        except OSError, RuntimeError, ValueError:  # Removed since it was listed, or a bitmap font.
             continue
         if font.get_char_index(ord(character)) or family.startswith("Last Resort"):
             return family

@@ -151,6 +151,6 @@ def _first_non_number(table: Any, names: list[str] | None) -> str:
 def _is_number(value: Any) -> bool:
     try:
         float(value)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return False
     return True

@@ -42,7 +42,7 @@ class Tally:
             return self.has_words
         return all((part == part.floor()).all() for part in self.numbers if part.dtype == pl.Float64)
 
-    def add(self, other: "Tally") -> None:
+    def add(self, other: Tally) -> None:
         """Of the other's numbers it keeps only enough to settle the column's type and unit."""
         self.units |= other.units
         self.has_words |= other.has_words

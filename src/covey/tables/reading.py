@@ -38,7 +38,7 @@ class Reading:
     def of(cls, decimal: str | None = None, missing: Any = (), text: Any = (), header: bool | None = None) -> Self:
         return cls(decimal, [word.strip() for word in as_texts(missing)], as_texts(text), header)
 
-    def after(self, usual: "Reading | None") -> tuple[Conventions, bool | None]:
+    def after(self, usual: Reading | None) -> tuple[Conventions, bool | None]:
         """With whether there is a header. The `usual` options of an earlier file hold where these say nothing."""
         usual = usual or self
         missing, text = [*self.missing, *usual.missing], frozenset([*self.text, *usual.text])

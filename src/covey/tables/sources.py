@@ -57,7 +57,7 @@ def is_read_from(file: Path, source: Path) -> bool:
     try:
         status = os.fstat(sys.stdin.fileno()) if source == STANDARD_INPUT else source.stat()
         return os.path.samestat(file.stat(), status)
-    except (OSError, ValueError, AttributeError):  # One is absent, or standard input is closed or is no file.
+    except OSError, ValueError, AttributeError:  # One is absent, or standard input is closed or is no file.
         return False
 
 

@@ -29,7 +29,7 @@ class File(NamedTuple):
     changed: int
 
     @classmethod
-    def at(cls, path: Path) -> "File":
+    def at(cls, path: Path) -> File:
         if path.exists() and not path.is_file():
             raise InputError(f"Cannot scan {path}: it is a pipe or a device, which cannot be read twice.")
         with opened(path):

@@ -51,7 +51,7 @@ class _Run:
 
         return pl.DataFrame([column(name).alias("").cast(dtype).alias(name) for name, dtype in self.schema.items()])
 
-    def narrowed(self, names: list[str]) -> "_Run":
+    def narrowed(self, names: list[str]) -> _Run:
         return replace(self, schema=pl.Schema({name: self.schema[name] for name in names}))
 
 

@@ -41,7 +41,7 @@ class Spellings:
     first_word: str | None = None
 
     @classmethod
-    def of(cls, column: pl.Series, conventions: Conventions | None) -> "Spellings":
+    def of(cls, column: pl.Series, conventions: Conventions | None) -> Spellings:
         """Without `conventions`, no word is sought."""
         cells = column.alias("cell").to_frame().with_row_index("at").drop_nulls()
         counts = cells.group_by("cell", maintain_order=True).agg(pl.len(), pl.min("at")).cast({pl.UInt32: pl.Int64})
@@ -49,7 +49,7 @@ class Spellings:
             return cls(counts)
         return cls(counts, next(iter(with_numbers(counts.select("cell"), conventions).filter("is_word")["cell"]), None))
 
-    def add(self, other: "Spellings", first_row: int) -> None:
+    def add(self, other: Spellings, first_row: int) -> None:
         self.first_word = self.first_word or other.first_word
         both = pl.concat([self.counts, other.counts.with_columns(pl.col("at") + first_row)])
         counts = both.group_by("cell", maintain_order=True).agg(pl.sum("len"), pl.min("at"))
