@@ -1,5 +1,7 @@
 """The tile with one row in each lane. The rows are transposed first, which pays if they meet many targets."""
 
+from __future__ import annotations  # Numba reads them at once, and Tile is not yet defined
+
 from typing import TYPE_CHECKING
 
 import numpy as np

@@ -3,6 +3,8 @@
 Each sum ends with adding up its lanes, which pays if the rows are long.
 """
 
+from __future__ import annotations  # Numba reads them at once, and Tile is not yet defined
+
 from typing import TYPE_CHECKING
 
 import numpy as np

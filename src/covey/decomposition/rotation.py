@@ -1,5 +1,7 @@
 """Varimax: turn the components so that each column loads on few of them."""
 
+from __future__ import annotations  # or inspecting Varimax would fail on a name that is never imported
+
 import math
 import warnings
 from collections.abc import Sequence
