@@ -9,6 +9,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
 from typing import Any
 
@@ -18,7 +19,7 @@ from scipy import sparse
 
 import covey
 
-SECONDS = 8  # after which a call is interrupted
+SECONDS = 10  # after which a call is interrupted
 
 
 def rows(n_rows: int, n_columns: int, dtype: Any = np.float64) -> Any:
@@ -34,7 +35,7 @@ def gappy(n_rows: int, n_columns: int) -> Any:
 
 
 def words(n_rows: int, n_columns: int) -> Any:
-    return sparse.random_array((n_rows, n_columns), density=100 / n_columns, format="csr", random_state=0)
+    return sparse.random_array((n_rows, n_columns), density=100 / n_columns, format="csr", rng=0)
 
 
 def tree(method: str, metric: str = "euclidean") -> Callable[[Any], Any]:
@@ -106,10 +107,16 @@ def longest_wait(call: Callable[[], object]) -> tuple[float, str]:
     return max(longest, (time.perf_counter() - last, "stopping"))
 
 
-if __name__ == "__main__":
+def measure(number: int) -> str:
+    name, call, make, size = CALLS[number]
     warnings.simplefilter("ignore")
+    seconds, place = longest_wait(partial(call, make(*size)))
+    return f"| {name} | {size[0]:,} × {size[1]:,} | {seconds:.2f} s | {place} |"
+
+
+if __name__ == "__main__":
     print("| Call | Table | Longest wait | In |\n|---|---|---|---|")
-    for name, call, make, size in CALLS:
+    for number, (name, *_) in enumerate(CALLS):
         if any(text in name for text in sys.argv[1:] or [""]):
-            seconds, place = longest_wait(partial(call, make(*size)))
-            print(f"| {name} | {size[0]:,} × {size[1]:,} | {seconds:.2f} s | {place} |", flush=True)
+            with ProcessPoolExecutor(1) as process:  # so that no work is left over from the call before
+                print(process.submit(measure, number).result(), flush=True)

@@ -1,11 +1,14 @@
 """Ctrl-C, a full disk, a folder that cannot be written, a closed pipe, concurrent calls and forks."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -46,6 +49,7 @@ def run(line):
 def files():
     return {{path: path.read_bytes() for path in pathlib.Path().rglob("*") if path.is_file()}}
 
+os.chdir({folder!r})
 LINES = [
     "analyze {penguins} -o out",
     "assign out {penguins} -o rows.csv",
@@ -62,33 +66,33 @@ def result(model):
     return model.predict(X) if hasattr(model, "predict") else model.transform(X)
 
 
-def test_a_full_disk_and_an_unwritable_folder_lose_nothing(python, tmp_path):
+def test_a_full_disk_and_an_unwritable_folder_lose_nothing(python):
     code = """
 most = resource.getrlimit(resource.RLIMIT_FSIZE)
 resource.setrlimit(resource.RLIMIT_FSIZE, (1000, most[1]))
-full = [run(line) for line in LINES]
+endings = [run(line) for line in LINES]
 resource.setrlimit(resource.RLIMIT_FSIZE, most)
 assert files() == before
 
-for folder in ".", "out":
-    os.chmod(folder, 0o555)
-if not os.geteuid():
-    os.setuid(65534)
-locked = [run(line) for line in [*LINES, LINES[0] + "/new"]]
+for place in ".", "out":
+    os.chmod(place, 0o555)
+user = os.getuid()
+os.setresuid(user or 65534, user or 65534, user)  # nothing stops root
+endings += [run(line) for line in [*LINES, LINES[0] + "/new"]]
+os.setresuid(user, user, user)
 assert files() == before
-for code, (message,) in full + locked:
+for code, (message,) in endings:
     print(code, message)
 """
-    for table in PENGUINS, USARRESTS:
-        (tmp_path / table.name).write_bytes(table.read_bytes())
-    lines = python(COMMANDS.format(penguins=PENGUINS.name, states=USARRESTS.name) + code).splitlines()
-    tmp_path.chmod(0o700)
-    (tmp_path / "out").chmod(0o700)
+    with tempfile.TemporaryDirectory() as folder:  # pytest's own are closed to other users
+        for table in PENGUINS, USARRESTS:
+            shutil.copyfile(table, Path(folder, table.name))
+        lines = python(COMMANDS.format(folder=folder, penguins=PENGUINS.name, states=USARRESTS.name) + code)
     names = ["out", "rows.csv", "rows.parquet", "scree.png", "tree.txt"]
-    for line, name in zip(lines[:5], names, strict=True):
-        assert line == f"2 Error: {name}: File too large."
-    assert len(lines[5:]) == 6
-    assert all(line.startswith("2 Error: ") and "permission denied" in line.lower() for line in lines[5:])
+    assert lines.splitlines() == [
+        *(f"2 Error: {name}: File too large." for name in names),
+        *(f"2 Error: Cannot write {name}: permission denied." for name in [*names, "out/new"]),
+    ]
 
 
 @pytest.mark.parametrize("is_full", [False, True])
@@ -126,7 +130,9 @@ def test_ctrl_c_leaves_the_earlier_fit_whole(model):
     assert_array_equal(result(model), expected)
 
 
-def test_ctrl_c_does_not_wait_for_lapack(monkeypatch):
+def test_ctrl_c_does_not_wait_for_lapack(monkeypatch, request):
+    handler = signal.signal(signal.SIGINT, signal.default_int_handler)  # a job in the background starts without it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, handler))
     may_end, has_ended = threading.Event(), threading.Event()
 
     def deaf_eigh(matrix):

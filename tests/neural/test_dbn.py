@@ -62,9 +62,13 @@ def test_rows_without_a_label_help():
     few = np.concatenate([np.flatnonzero(label == Y)[:3] for label in range(10)])
     labels = np.full(len(Y), -1)
     labels[few] = Y[few]
-    with_all, alone = DeepBeliefNet(n_pretraining_epochs=60).fit(X, labels), DeepBeliefNet().fit(X[few], Y[few])
+    gains = []
+    for seed in range(3):  # the gain differs by about half a point from one to another
+        with_all = DeepBeliefNet(n_pretraining_epochs=60, random_state=seed).fit(X, labels)
+        alone = DeepBeliefNet(random_state=seed).fit(X[few], Y[few])
+        gains.append(with_all.score(NEW_ROWS, NEW_Y) - alone.score(NEW_ROWS, NEW_Y))
     assert (with_all.n_labelled_, with_all.classes_.tolist()) == (30, list(range(10)))
-    assert with_all.score(NEW_ROWS, NEW_Y) > alone.score(NEW_ROWS, NEW_Y) + 0.01
+    assert np.mean(gains) > 0.01
 
 
 def test_the_sharpness_aware_gradient_is_that_of_a_point_uphill():

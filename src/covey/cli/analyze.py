@@ -1,10 +1,10 @@
 """`covey analyze`"""
 
 import dataclasses
-import os
 import re
 import shlex
 import warnings
+from itertools import takewhile
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -110,7 +110,8 @@ def _stem(tables: list[Path]) -> str:
     """What the files' names share, as far as any pattern: "sales" for sales-*.csv, and for sales-1.csv sales-2.csv."""
     if len(tables) == 1 and tables[0].exists():
         return tables[0].resolve().name if tables[0].is_dir() else tables[0].stem
-    shared = os.path.commonprefix([re.split(r"[*?[]", table.stem)[0] for table in tables])  # noqa: RUF071
+    places = zip(*(re.split(r"[*?[]", table.stem)[0] for table in tables), strict=False)
+    shared = "".join(letters[0] for letters in takewhile(lambda letters: len(set(letters)) == 1, places))
     return shared.rstrip("-_. ") or "table"
 
 

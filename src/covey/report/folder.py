@@ -1,6 +1,7 @@
 """The folder that an analysis is written to."""
 
 import json
+import os
 from collections.abc import Iterable, Sequence
 from itertools import product
 from pathlib import Path
@@ -40,9 +41,11 @@ def write_folder(folder: Path, findings: Findings, page: str, rows: Iterable[pl.
 
 
 def check_folder(folder: Path, sources: Sequence[Path]) -> None:
-    """Refuse a folder in which the analysis would replace anything but an earlier analysis."""
+    """Refuse a folder in which the analysis could not be written, or would replace anything but an earlier one."""
     if folder.exists() and not folder.is_dir():
         raise InputError(f"Cannot write into {folder}: it is a file, not a folder.")
+    if not os.access(next(place for place in (folder, *folder.absolute().parents) if place.exists()), os.W_OK):
+        raise InputError(f"Cannot write {folder}: permission denied.")
     existing = [folder / name for name in _FILES if (folder / name).exists()]
     for path, source in product(existing, sources):
         require_other_file(path, source)
