@@ -159,6 +159,30 @@ def test_concurrent_fits_give_the_bits_of_lone_ones():
         assert list(callers.map(fit, MODELS * 2)) == expected * 2
 
 
+def test_ctrl_c_ends_a_command_that_is_compiling(tmp_path):
+    code = f"""
+import os, signal, sys, threading
+from numba.core.dispatcher import Dispatcher
+import covey.cli
+
+def compile_for_ever(*_):
+    threading.Timer(0.1, os.kill, [os.getpid(), signal.SIGINT]).start()
+    while True:
+        try:
+            threading.Event().wait(1)
+        except KeyboardInterrupt:  # as in a callback from LLVM
+            pass
+
+Dispatcher.compile = compile_for_ever
+signal.signal(signal.SIGINT, signal.default_int_handler)
+sys.argv[1:] = ["pca", {str(USARRESTS)!r}, "-o", "rows.csv"]
+covey.cli.main()
+"""
+    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stdout, list(tmp_path.iterdir())) == (130, "", [])
+    assert "Traceback" not in done.stderr
+
+
 def test_concurrent_saves_leave_one_whole_model(tmp_path):
     models = [covey.KMeans(k, n_init=1).fit(X) for k in range(1, 5)]
 

@@ -22,7 +22,7 @@ def listening(listener: Listener | None) -> Iterator[None]:
 
 @contextmanager
 def stopping_when(is_unwanted: Callable[[], bool]) -> Iterator[None]:
-    """Ctrl-C reaches only the main thread, so work on another stops at its next step."""
+    """Work that Ctrl-C did not reach, as on another thread, stops at its next step."""
     outer = _listener.get()
 
     def stop_or_tell(stages: tuple[str, ...]) -> None:

@@ -1,12 +1,10 @@
 """The `covey` command. Each subcommand imports the library only when it runs, so that --help is quick."""
 
-import atexit
-import gc
 import io
 import os
-import signal
 import sys
 import warnings
+from contextlib import nullcontext
 from typing import Annotated, NoReturn
 
 import typer
@@ -19,6 +17,7 @@ from covey.cli.kmeans import kmeans
 from covey.cli.neural import autoencoder, dbn, rbm
 from covey.cli.pca import pca
 from covey.cli.pcr import pcr
+from covey.cli.process import owning_the_process
 from covey.cli.tree import tree
 from covey.errors import InputError, MissingExtraError
 from covey.text import printable
@@ -42,16 +41,10 @@ def _covey(
 
 
 def main(arguments: list[str] | None = None) -> None:
-    if arguments is None:  # the process is ours; searching all the imports for cycles would take a fifth of its time
-        gc.set_threshold(gc.get_threshold()[0], 10, 1000)
-        atexit.register(gc.freeze)
-        for ending in signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):  # so that unfinished files are removed
-            if signal.getsignal(ending) != signal.SIG_IGN:  # as under nohup
-                signal.signal(ending, lambda number, _: sys.exit(128 + number))
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a name that the terminal cannot encode
     try:
-        with warnings.catch_warnings():
+        with owning_the_process() if arguments is None else nullcontext(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _tell(f"Warning: {message}")
             try:
                 app(arguments, prog_name="covey")

@@ -9,12 +9,19 @@ from rich.console import Console
 from rich.text import Text
 
 from covey import progress
+from covey.cli.process import asked_to_stop
 
 _QUIET_SECONDS = 3.0
 
 
 @contextmanager
 def showing_progress() -> Iterator[None]:
+    with _telling(), progress.stopping_when(asked_to_stop.is_set):
+        yield
+
+
+@contextmanager
+def _telling() -> Iterator[None]:
     if sys.stderr.isatty():
         status = Console(stderr=True).status("Starting")
         with status, progress.listening(lambda stages: status.update(Text(", ".join(stages)))):

@@ -13,6 +13,7 @@ from numba.core.runtime import rtsys
 from numba.extending import overload, overload_method, register_jitable
 
 from covey import progress
+from covey.compute.waiting import interruptible
 
 # Kernels allocate nothing, so they can do without reference counts, which are atomic and slow in a hot loop.
 _OPTIONS = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
@@ -24,6 +25,8 @@ def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     dispatcher = njit(**_OPTIONS)(function)
     # Pickled by name. Numba would send its code, for each worker to compile without the cache.
     dispatcher.__reduce_ex__ = lambda _: function.__qualname__
+    # LLVM calls back into Python, where Ctrl-C would be raised and lost.
+    dispatcher._compile_for_args = interruptible(lambda _: True)(dispatcher._compile_for_args)
     with contextlib.suppress(RuntimeError):  # Numba's word for "no folder is writable"
         dispatcher._cache = _KernelCache(function)
     return dispatcher

@@ -5,10 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from covey.compute.rows import Array
+from covey.compute.waiting import interruptible
 from covey.decomposition.dense import DenseTable
+from covey.decomposition.eigen import LONG_SIDE
 from covey.decomposition.moments import Moments, merge_moments
 from covey.decomposition.table import Table
-from covey.decomposition.waiting import interruptible
 
 
 class HeldRows(NamedTuple):
@@ -26,7 +27,7 @@ class HeldRows(NamedTuple):
         return DenseTable(self.matrix, self.weights, precision=self.precision, n_jobs=n_jobs)
 
 
-@interruptible(lambda seen: len(seen.scatter) if isinstance(seen, Moments) else seen.matrix.shape[1])
+@interruptible(lambda seen: (seen.scatter if isinstance(seen, Moments) else seen.matrix).shape[1] >= LONG_SIDE)
 def with_batch(seen: Moments | HeldRows, batch: Table) -> Moments | HeldRows:
     # Float64 products whatever the input, since these rows cannot be read again to refine faint components.
     if isinstance(seen, Moments):

@@ -6,13 +6,13 @@ import numpy as np
 import scipy.special
 
 from covey.compute.rows import Array
-from covey.decomposition.eigen import EPSILON
+from covey.compute.waiting import interruptible
+from covey.decomposition.eigen import EPSILON, LONG_SIDE
 from covey.decomposition.lapack import pivoted_cholesky, triangular_inverse
 from covey.decomposition.moments import Moments
-from covey.decomposition.waiting import interruptible
 
 
-@interruptible(lambda moments: len(moments.scatter) if moments else 0)
+@interruptible(lambda moments: moments is not None and len(moments.scatter) >= LONG_SIDE)
 def collinear_groups(moments: Moments | None, names: Sequence[str]) -> list[list[str]]:
     """Sets of columns in which one is a combination of the others, as far as the rounding of the products shows."""
     if moments is None or np.count_nonzero(moments.scatter.diagonal()) < 2:

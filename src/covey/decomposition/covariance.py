@@ -8,13 +8,14 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from covey.compute.rows import Array
+from covey.compute.waiting import interruptible
 from covey.decomposition.centring import Mean
+from covey.decomposition.eigen import LONG_SIDE
 from covey.decomposition.moments import Moments, require_room_for_products
-from covey.decomposition.waiting import interruptible
 from covey.errors import InputError
 
 
-@interruptible(len)
+@interruptible(lambda matrix: len(matrix) >= LONG_SIDE)
 def moments_from(matrix: Array, names: Sequence[str] | None, mean: Any, n_rows: int) -> Moments:
     """Those of `n_rows` rows with this covariance matrix."""
     size, labels = matrix.shape[1], names or range(matrix.shape[1])

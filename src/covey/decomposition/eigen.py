@@ -9,6 +9,7 @@ from covey.compute.rows import Array
 from covey.decomposition.lapack import leading_eigenpairs
 
 EPSILON = float(np.finfo(np.float64).eps)
+LONG_SIDE = 1000  # a smaller matrix is decomposed in well under a second
 _NEGLIGIBLE = 1e-24  # of the largest variance: what rounding leaves in an empty direction
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from covey.compute.memory import require_room
 from covey.compute.pool import run_all, single_threaded_blas
 from covey.compute.rows import Array
+from covey.compute.waiting import interruptible
+from covey.decomposition.eigen import LONG_SIDE
 from covey.decomposition.solvers import Decomposition
-from covey.decomposition.waiting import interruptible
 from covey.errors import TooLargeError
 
 _MOST_COMPONENTS = 5000
@@ -55,7 +56,7 @@ def is_quick(degrees: float, n_columns: int) -> bool:
     return _FEWEST_DRAWS * draw_cost(degrees, n_columns) < 25 * _WORK
 
 
-@interruptible(lambda result: min(result.columns.n_counted, len(result.columns.spreads)))
+@interruptible(lambda result: min(result.columns.n_counted, len(result.columns.spreads)) >= LONG_SIDE)
 def compare_with_chance(
     result: Decomposition, quantile: float, n_draws: int | None, generator: np.random.Generator, n_threads: int
 ) -> ParallelAnalysis:

@@ -10,9 +10,10 @@ from covey import progress
 from covey.blocks import Block, MemoryBlocks
 from covey.compute.pool import thread_count
 from covey.compute.rows import Array
+from covey.compute.waiting import interruptible
 from covey.decomposition.centring import Centring, Columns, Mean, centred_chunks, merge_columns
 from covey.decomposition.dense import DenseTable
-from covey.decomposition.eigen import EPSILON, n_resolved
+from covey.decomposition.eigen import EPSILON, LONG_SIDE, n_resolved
 from covey.decomposition.moments import Moments, merge_moments, moments_without, require_room_for_products
 from covey.decomposition.observations import Fold, Observations, Some
 from covey.decomposition.solvers import (
@@ -24,7 +25,6 @@ from covey.decomposition.solvers import (
     is_by_lanczos,
 )
 from covey.decomposition.standardising import ratio
-from covey.decomposition.waiting import interruptible
 from covey.errors import InputError
 
 
@@ -110,7 +110,7 @@ def explained_share(rows: Observations, mean: Mean, level: float, coefficients: 
     return float(1 - left / target.squares[0] if target.squares[0] else left == 0)
 
 
-@interruptible(lambda rows: rows.table.n_columns)
+@interruptible(lambda rows: rows.table.n_columns >= LONG_SIDE)
 def _joint_moments(rows: Observations) -> Moments:
     """Of the predictors and, in the last place, the target."""
 
@@ -142,7 +142,7 @@ def _cross(rows: Observations, mean: Mean, level: float, coefficients: Array | N
     return rows.reduce(summarise, operator.iadd)
 
 
-@interruptible(lambda path: len(path.slopes))
+@interruptible(lambda path: len(path.slopes) >= LONG_SIDE)
 def _errors(path: Path, test: Observations) -> Array:
     """The weight of the rows, and then their weighted sum of squares with 0, 1, … components."""
     columns, steps, level = path.components.columns, path.components.axes.T * path.slopes, path.level

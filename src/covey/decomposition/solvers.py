@@ -10,13 +10,13 @@ import numpy as np
 from covey.compute.memory import require_room
 from covey.compute.pool import run_all, thread_count
 from covey.compute.rows import Array
+from covey.compute.waiting import interruptible
 from covey.decomposition.centring import Centring, Columns, Mean
-from covey.decomposition.eigen import EPSILON, Spectrum, n_resolved, refined, spectrum_of
+from covey.decomposition.eigen import EPSILON, LONG_SIDE, Spectrum, n_resolved, refined, spectrum_of
 from covey.decomposition.lanczos import leading_spectrum
 from covey.decomposition.moments import SQUARES_TO_DECOMPOSE, Moments
 from covey.decomposition.standardising import Scaling
 from covey.decomposition.table import Table
-from covey.decomposition.waiting import interruptible
 
 _TOLERANCES = {8: 1e-10, 4: 1e-6}  # of Lanczos' residuals, by the bytes in a cell; eigenvalues err by their square
 _CELLS_AT_ONCE = 2**19
@@ -74,7 +74,7 @@ class Decomposition:
         return dataclasses.replace(self, variances=kept, axes=self.axes[:count], dropped=dropped, variance_left=left)
 
 
-@interruptible(lambda table: min(table.n_counted, table.n_columns))
+@interruptible(lambda table: min(table.n_counted, table.n_columns) >= LONG_SIDE)
 def decompose(table: Table, request: Request) -> Decomposition:
     """Call it with BLAS held to one thread."""
     size, wanted = min(table.n_counted, table.n_columns), request.wanted or 0
@@ -94,7 +94,7 @@ def is_by_lanczos(table: Table, request: Request) -> bool:
     return wanted >= 1 and size >= (500 + 10 * wanted if table.is_sparse else 1000 + 40 * wanted)
 
 
-@interruptible(lambda moments: len(moments.scatter))
+@interruptible(lambda moments: len(moments.scatter) >= LONG_SIDE)
 def decompose_moments(moments: Moments, table: Table | None, request: Request) -> Decomposition:
     """From the columns' products. `table` has the rows behind them, if they can be read again."""
     columns = Standardisation.of(moments.columns, request.scaling)

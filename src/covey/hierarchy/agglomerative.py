@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from covey.compute.rows import Array
+from covey.compute.waiting import interruptible
 from covey.errors import InputError
 from covey.hierarchy.boxes import Boxes
 from covey.hierarchy.duplicates import stand_ins
@@ -24,6 +25,7 @@ _LIGHTEST = 1e-15  # beside the heaviest row; less would be lost in a sum
 _QUICK_COLUMNS = 16
 
 
+@interruptible(lambda leaves: leaves.values.size > 5_000_000)
 def agglomerate(leaves: Leaves, linkage: Linkage, weights: Array | None, n_threads: int) -> Array:
     """The linkage matrix. Rows without weight, and then copies of a row, join at height 0 before all else."""
     weights, height_unit = (np.ones(leaves.count), 1.0) if weights is None else _below_one(weights)

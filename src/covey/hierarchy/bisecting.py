@@ -14,6 +14,7 @@ from covey.compute.jit import inline, kernel
 from covey.compute.pool import run_all
 from covey.compute.rows import SPAN, Array
 from covey.compute.vector import full, load, store, total
+from covey.compute.waiting import interruptible
 from covey.hierarchy.splits import Splits, as_linkage, no_splits, record_split, scatter
 
 _OWN_CLUSTER = 2**18  # cells, which one thread splits to the end
@@ -37,6 +38,7 @@ class _Vectors(NamedTuple):
     normal: Array
 
 
+@interruptible(lambda values: values.size > 10_000_000)
 def bisecting_tree(values: Array, n_threads: int) -> Array:
     """The linkage matrix."""
     n_rows, n_columns = values.shape

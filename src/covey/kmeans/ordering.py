@@ -8,10 +8,12 @@ from covey.blocks import Block, MemoryBlocks, SparseBlocks
 from covey.compute.jit import kernel
 from covey.compute.rows import SPAN, Array, Rows, entries, entry, whole_spans
 from covey.compute.vector import full, load, total
+from covey.compute.waiting import interruptible
 
 _CELLS_AT_ONCE = 2**15
 
 
+@interruptible(lambda blocks: blocks.n_rows > 2_000_000)
 def order_of(blocks: MemoryBlocks) -> tuple[Array, Array]:
     """The rows that have weight, in order, and whether each differs from the one before it."""
     positions = _positions(blocks)

@@ -16,6 +16,7 @@ from covey.compute.rows import Array, Rows, as_rows
 from covey.compute.targets import Targets, as_targets
 from covey.compute.tile import Tile, new_tile
 from covey.compute.vector import load, store, total
+from covey.compute.waiting import interruptible
 from covey.errors import InputError
 from covey.estimator import as_generator, require_count
 from covey.hierarchy.metrics import Leaves, leaves_of_table, metric_named
@@ -100,6 +101,7 @@ def _dissimilarity_sums(
     return inside, outside
 
 
+@interruptible(lambda matrix: matrix.size > 10_000_000)
 def _distance_sums(
     matrix: Array, order: Array, clusters: Array, sizes: Array, n_jobs: int | None
 ) -> tuple[Array, Array]:
