@@ -11,10 +11,12 @@ import time
 import warnings
 from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import psutil
 from data import Table
 
@@ -111,6 +113,8 @@ class _Worker:
 class _Contestant:
     def __init__(self, library: str) -> None:
         self._library = library
+        if library == "intelex":  # its release 2026.2 imports a helper that scikit-learn 1.10 has dropped
+            vars(import_module("sklearn.utils.extmath")).setdefault("stable_cumsum", np.cumsum)
 
     def prepare(self, task: str, table: Table) -> None:
         from contestants import TASKS
