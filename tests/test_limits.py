@@ -65,6 +65,7 @@ INPUTS = {
     "memory.ods": (lambda: repeating(100_000, 400), "GB of memory"),
     "spaces.ods": (lambda: repeating(1, 1, '<text:s text:c="2000000001"/>'), "MB of text"),
     "cut.ods": (lambda: edited(open_document(CLEAN), "content.xml", b"</table:table>", b""), "damaged"),
+    "columns.xlsx": (lambda: edited(workbook(CLEAN), "xl/worksheets/sheet1.xml", b'"B3"', b'"ZZZZ3"'), "damaged"),
     "cells.xls": (far_cell_in_an_old_workbook, "damaged, or too large"),
 }
 

@@ -1,4 +1,5 @@
 import json
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -108,3 +109,31 @@ def test_only_long_work_logs_progress(capsys, monkeypatch):
         monkeypatch.setattr(status, "_QUIET_SECONDS", 0)
         progress.step("step 2")
     assert capsys.readouterr() == ("", "Clustering, step 2\n")
+
+
+@pytest.mark.parametrize("name", ["*", "^a$"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "ca table.csv --ignore kind",
+        "ca table.csv --drop-missing --method mca",
+        "ca table.csv --id NAME --ignore kind",
+        "ca table.csv --text NAME --supplementary NAME",
+        "ca table.csv --column NAME --column kind --text NAME --method ca",
+        "ca table.parquet --text NAME",
+        "kmeans table.csv -k 3 --start NAME",
+        "kmeans table.csv -k 2 --weights NAME -o out.csv",
+        "pcr table.csv --target NAME -o out.csv",
+        "pca table.csv --supplementary NAME -o out.csv",
+        "tree table.csv -k 2 --metric gower",
+    ],
+)
+def test_a_name_that_looks_like_a_pattern_is_only_a_name(covey, line, name):
+    def output(name):
+        rows = [(1 + row % 3, row * 7 % 11, row * 5 % 13, "xy"[row % 2]) for row in range(24)]
+        table = pl.DataFrame(rows, [name, "b", "c", "kind"], orient="row")
+        table.write_csv("table.csv")
+        table.write_parquet("table.parquet")
+        return covey(line.replace("NAME", shlex.quote(name)) + " --json")
+
+    assert output(name) == output("NAME").replace("NAME", name)

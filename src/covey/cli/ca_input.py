@@ -11,7 +11,7 @@ from covey.decomposition.correspondence import Correspondence
 from covey.decomposition.counts import Counts
 from covey.errors import InputError, RowsError, TooManyComponentsError, TotalsError
 from covey.tables.categories import as_categories, level_texts, read_columns
-from covey.tables.frames import as_floats, as_levels, holds_numbers, require_columns
+from covey.tables.frames import as_floats, as_levels, holds_numbers, require_columns, taken
 from covey.tables.roles import role_of
 from covey.tables.selection import Selection, select_mixed
 from covey.text import MISSING, distinct, quoted
@@ -81,7 +81,7 @@ def ca_input(
         return _crossed(chosen)
     if others := [column.name for column in cells if not holds_numbers(column)]:
         raise InputError(f"Column {others[0]!r} does not hold counts; name the rows by it with --id, or --ignore it.")
-    names = frame.get_column(naming).gather(chosen.rows) if naming else pl.Series(chosen.rows + 1)
+    names = taken(frame.get_column(naming), chosen.rows) if naming else pl.Series(chosen.rows + 1)
     return CaInput(CA, chosen, _named(level_texts(names).fill_null(""), cells))
 
 

@@ -51,10 +51,10 @@ def _places(chosen: Selection, rows: list[int], n_clusters: int) -> Array:
 
 def _labels(blocks: MemoryBlocks, chosen: Selection, column: str, n_clusters: int) -> Array:
     """Clusters are numbered from 0 in the order of the column's values."""
-    given = chosen.table.get_column(column).gather(chosen.rows)
+    given = chosen.table.get_column(column).alias("").gather(chosen.rows)
     if given.has_nulls():
         raise InputError(f"Column {column!r} gives no cluster to row {chosen.rows[given.is_null().arg_max()] + 1}.")
-    labels = (given.alias("").rank("dense") - 1).to_numpy().astype(np.int32)
+    labels = (given.rank("dense") - 1).to_numpy().astype(np.int32)
     count = int(np.count_nonzero(np.bincount(labels, blocks.weights)))
     if count != n_clusters or labels.max() >= n_clusters:
         raise InputError(f"Column {column!r} gives the rows {counted(count, 'cluster')}, not {n_clusters:,}.")

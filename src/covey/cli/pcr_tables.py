@@ -18,7 +18,7 @@ def select_regression(
 ) -> tuple[Selection, Array]:
     """The predictors, and the values of the target."""
     require_columns(frame, [target])
-    column = frame.get_column(target)
+    column = frame.get_column(target).alias("")
     if not holds_numbers(column):
         raise InputError(f"The target {target!r} does not hold numbers.")
     if target == weights:

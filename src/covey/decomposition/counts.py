@@ -100,10 +100,11 @@ def _without_row_names(X: Any) -> tuple[Any, list[str] | None, str | None]:
     frame = nw.from_native(X.iloc[:, :1] if is_pandas else X, eager_only=True)
     first = frame[:, 0]
     if X.shape[1] > 1 and first.dtype in (nw.String, nw.Categorical, nw.Enum):
-        others = X.iloc[:, 1:] if is_pandas else frame.drop(first.name).to_native()
+        is_polars = nw.dependencies.is_polars_dataframe(X)  # which takes a name such as * for a pattern
+        others = X.iloc[:, 1:] if is_pandas else X[:, 1:] if is_polars else frame.drop(first.name).to_native()
         names = first.to_list()
         if set(map(type, names)) != {str}:
-            names = _with_gaps(list(map(str, names)), first.is_null().to_numpy())
+            names = _with_gaps(list(map(str, names)), first.alias("").is_null().to_numpy())
         return others, names, first.name if first.dtype == nw.String else None
     labels = labels_of(X.index.tolist(), is_named=any(X.index.names)) if is_pandas else None
     return X, _with_gaps(labels, X.index.isna()) if labels and X.index.nlevels == 1 else labels, None

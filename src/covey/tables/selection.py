@@ -98,7 +98,7 @@ def select_mixed(
     if others := [name for name in offered if name not in kept]:
         notes.append(f"Left out as names, dates or free text: {quoted(others)}. --column chooses the columns outright.")
 
-    gaps = {name: column.is_null().to_numpy() & drop_missing for name, column in kept.items()}
+    gaps = {name: column.alias("").is_null().to_numpy() & drop_missing for name, column in kept.items()}
     rows, row_weights, dropped = _usable_rows(table, gaps, weights, drop_missing)
     return Selection(table, _mixed_cells(kept.values(), rows), row_weights, rows, notes + dropped)
 

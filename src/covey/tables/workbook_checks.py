@@ -23,14 +23,16 @@ _MOST_BYTES = 2_000_000_000
 _MOST_RATIO = 250  # Sheets of real data shrink about tenfold.
 _ANY_RATIO_BYTES = 50_000_000
 _MOST_CELLS = 50_000_000
+_MOST_COLUMNS = 16_384  # No spreadsheet has more, and the parser's time grows with their square.
 _FLOATS_PER_CELL, _COPIES_OF_TEXT = 12, 4  # while it is parsed
 _LEAST_SECONDS, _BYTES_PER_SECOND = 15, 200_000  # far slower than any sound file is parsed
-_REHEARSAL = """
+_REHEARSAL = f"""
 import sys, fastexcel
 reader = fastexcel.read_excel(sys.stdin.buffer.read())
 for name in reader.sheet_names:
     try:
-        reader.load_sheet(name, header_row=None, dtypes="string")
+        if reader.load_sheet(name, header_row=None, dtypes="string").width > {_MOST_COLUMNS}:
+            sys.exit(2)
     except fastexcel.FastExcelError:
         pass
 """
@@ -95,6 +97,8 @@ def _check_sheet(size: Size, name: str) -> None:
             f"A sheet of {name} spans {size.height:,} rows and {size.width:,} columns, and the limit is "
             f"{_MOST_CELLS:,} cells; delete any stray cells far from the table, or save the table as CSV."
         )
+    if size.width > _MOST_COLUMNS:
+        raise damaged(name)
     if size.n_text_bytes > _MOST_BYTES:
         raise TooLargeError(
             f"A sheet of {name} holds {size.n_text_bytes / 1e6:,.0f} MB of text, and the limit is "
